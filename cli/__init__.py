@@ -1,0 +1,1 @@
+"""Internal: the command line. It parses, calls and prints."""

@@ -1,0 +1,1 @@
+"""Turn exported chat logs into a small, clean store of long-term memories."""

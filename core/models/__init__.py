@@ -1,0 +1,1 @@
+"""Internal: the encoder, label scorers and reranker."""

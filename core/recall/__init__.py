@@ -1,0 +1,1 @@
+"""Internal: search, and the policy that decides when to use it."""

@@ -1,0 +1,1 @@
+"""Internal: Prefect flows, a thin shell over the stages."""

@@ -1,0 +1,1 @@
+"""Internal: evaluation, tuning and the HTML report, in DuckDB SQL."""

@@ -1,0 +1,1 @@
+"""Internal: pure functions and expressions over Polars frames."""

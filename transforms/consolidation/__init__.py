@@ -1,0 +1,1 @@
+"""From drafts to memories: who they are about, repeats, and changes."""

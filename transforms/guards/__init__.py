@@ -1,0 +1,1 @@
+"""The quality gate: rules first, then label scores."""
