@@ -1,0 +1,277 @@
+"""The rule guards: cheap checks that reject junk before anything is embedded. The first that matches wins."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+import polars as pl
+from pydantic import Field, field_validator, model_validator
+
+from memsift.transforms.guards import pastes, signs
+from memsift.transforms.options import Options, Share
+from memsift.transforms.secrets import held_secret
+
+Count = Annotated[int, Field(ge=1, le=1000)]
+
+
+class RuleOptions(Options):
+    """Which rules run, and their thresholds."""
+
+    disable: tuple[str, ...] = ()
+    """Reason codes of rules to switch off."""
+    enable: tuple[str, ...] = ()
+    """Reason codes of rules to switch on that are off by default, such as all_caps."""
+    min_chars: Count = 10
+    """too_short: the shortest text that passes."""
+    min_compact_chars: Count = 3
+    """too_short: this many Chinese, Japanese, Korean or Thai characters are enough."""
+    max_entropy: Annotated[float, Field(ge=0, le=16)] = 4.5
+    """gibberish: Shannon entropy, in bits per character, above which text may be gibberish."""
+    min_real_words: Share = 0.3
+    """gibberish: the share of real words that saves it."""
+    min_group_repeats: Annotated[int, Field(ge=3, le=1000)] = 3
+    """spam_pattern: how many times in a row a group of characters must stand to be a repeat."""
+    min_marketing_phrases: Count = 2
+    """spam_pattern: how many marketing phrases make an advert."""
+    max_repeated_chars: Annotated[int, Field(ge=3, le=1000)] = 10
+    """repeated_chars: the longest run of one character that passes."""
+    repeat_share: Annotated[float, Field(ge=0.5, le=1)] = 0.6
+    """spam_pattern and repeated_chars: the share of the text that a repeat must make up."""
+    min_filler_words: Count = 5
+    """pure_filler: the fewest words that are judged."""
+    max_filler_share: Share = 0.9
+    """pure_filler: the highest share of filler words that passes."""
+    min_content_chars: Count = 2
+    """empty_semantic: the fewest letters and digits that pass."""
+    min_caps_letters: Count = 10
+    """all_caps: the fewest letters that are judged."""
+    max_caps_share: Share = 0.9
+    """all_caps: the highest share of capitals that passes."""
+    min_prompt_signs: Count = 3
+    """system_prompt: how many instructions make a prompt that lacks an opening such as "You are an assistant"."""
+    min_paste_signs: Count = 2
+    """stack_trace, log_output and code: how many doubtful lines make a paste."""
+
+    @field_validator("disable", "enable")
+    @classmethod
+    def _known(cls, reasons: tuple[str, ...]) -> tuple[str, ...]:
+        known = [rule.reason for rule in RULES]
+        if unknown := [reason for reason in reasons if reason not in known]:
+            raise ValueError(f"no rule that can be switched is called {unknown[0]!r}; choose from {', '.join(known)}")
+        return reasons
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if both := sorted(set(self.enable) & set(self.disable)):
+            raise ValueError(f"{both[0]} is in both enable and disable; remove it from one")
+        return self
+
+    def runs(self, rule: "Rule") -> bool:
+        """Whether the rule is switched on."""
+        return rule.reason not in self.disable and (rule.on_by_default or rule.reason in self.enable)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One guard. `detail` gives the measurement and its threshold, and never quotes the text."""
+
+    id: str
+    reason: str
+    description: str
+    predicate: Callable[[RuleOptions], pl.Expr]
+    detail: Callable[[RuleOptions], pl.Expr]
+    on_by_default: bool = True
+
+
+# The statement with its whitespace normalised. It is null in rows that the quality rules skip, which costs no time.
+SAID = pl.col("said")
+
+
+def _percent(share: pl.Expr) -> pl.Expr:
+    return pl.format("{}%", (share.fill_nan(0) * 100).round().cast(pl.Int32))
+
+
+def _gibberish(options: RuleOptions) -> pl.Expr:
+    wordless = pl.when(signs.real_word_share(SAID) < options.min_real_words).then(SAID)
+    return signs.entropy(wordless) > options.max_entropy
+
+
+def _spam_kind(options: RuleOptions) -> pl.Expr:
+    return pl.coalesce(
+        pl.when(matches).then(pl.lit(kind))
+        for kind, matches in {
+            "Test or placeholder text": signs.is_placeholder(SAID),
+            "Keyboard mashing": signs.is_mashing(SAID),
+            "Marketing": signs.is_marketing(SAID, options.min_marketing_phrases),
+            "One group of characters, repeated": signs.group_repeats(SAID, options.repeat_share)
+            >= options.min_group_repeats,
+            "Digits only": signs.is_digits(SAID),
+        }.items()
+    )
+
+
+def _paste(id: str, reason: str, description: str, paste: pastes.Paste, minimum: Callable[[RuleOptions], int]) -> Rule:
+    return Rule(
+        id,
+        reason,
+        description,
+        lambda o: paste.covers(SAID, minimum(o)),
+        lambda o: pl.lit(f"Part of {description[0].lower()}{description[1:]}"),
+    )
+
+
+RULES = (
+    Rule(
+        "R-001",
+        "too_short",
+        "Too short to hold a fact, unless in the first person or a compact script",
+        lambda o: (SAID.str.len_chars() < o.min_chars) & ~signs.is_terse(SAID, o.min_compact_chars),
+        lambda o: pl.format(f"Content too short ({{}} chars, minimum {o.min_chars})", SAID.str.len_chars()),
+    ),
+    Rule(
+        "R-002",
+        "gibberish",
+        "Random characters with few real words",
+        _gibberish,
+        lambda o: pl.format(
+            f"Entropy {{}} bits (maximum {o.max_entropy}) with {{}} real words (minimum {o.min_real_words:.0%})",
+            signs.entropy(SAID).round(2),
+            _percent(signs.real_word_share(SAID)),
+        ),
+    ),
+    Rule(
+        "R-003",
+        "spam_pattern",
+        "Test text, keyboard mashing, marketing, a repeated group or digits only",
+        lambda o: _spam_kind(o).is_not_null(),
+        _spam_kind,
+    ),
+    Rule(
+        "R-004",
+        "repeated_chars",
+        "Mostly one character, repeated",
+        lambda o: signs.character_repeats(SAID, o.repeat_share) > o.max_repeated_chars,
+        lambda o: pl.format(
+            f"Mostly a run of {{}} identical characters (maximum {o.max_repeated_chars})",
+            signs.character_repeats(SAID, o.repeat_share),
+        ),
+    ),
+    Rule(
+        "R-005",
+        "pure_filler",
+        "Almost only filler words",
+        lambda o: (signs.word_count(SAID) >= o.min_filler_words) & (signs.filler_share(SAID) > o.max_filler_share),
+        lambda o: pl.format(
+            f"{{}} filler in {{}} words (maximum {o.max_filler_share:.0%}, from {o.min_filler_words} words)",
+            _percent(signs.filler_share(SAID)),
+            signs.word_count(SAID),
+        ),
+    ),
+    Rule(
+        "R-006",
+        "empty_semantic",
+        "Nothing but emoji, punctuation and spaces",
+        lambda o: ~signs.has_content(SAID, o.min_content_chars),
+        lambda o: pl.format(
+            f"{{}} chars without emoji, punctuation and spaces (minimum {o.min_content_chars})",
+            SAID.str.count_matches(signs.CONTENT),
+        ),
+    ),
+    Rule(
+        "R-007",
+        "all_caps",
+        "Written in capitals",
+        lambda o: (signs.cased_letters(SAID) >= o.min_caps_letters) & (signs.caps_share(SAID) > o.max_caps_share),
+        lambda o: pl.format(f"{{}} capitals (maximum {o.max_caps_share:.0%})", _percent(signs.caps_share(SAID))),
+        on_by_default=False,
+    ),
+    Rule(
+        "R-008",
+        "social_only",
+        "Nothing but a greeting, thanks or an apology",
+        lambda o: signs.is_social(SAID),
+        lambda o: pl.lit("Only a greeting, thanks or an apology"),
+    ),
+    _paste("R-009", "system_prompt", "A pasted system prompt", pastes.SYSTEM_PROMPT, lambda o: o.min_prompt_signs),
+    _paste("R-010", "heartbeat", "A scheduler's or monitor's message", pastes.HEARTBEAT, lambda o: o.min_paste_signs),
+    _paste("R-011", "stack_trace", "A stack trace", pastes.STACK_TRACE, lambda o: o.min_paste_signs),
+    _paste("R-012", "log_output", "A log or a program's output", pastes.LOG, lambda o: o.min_paste_signs),
+    Rule(
+        "R-013",
+        "code",
+        "Source code, commands or structured data, fenced or not",
+        lambda o: (pl.col("kind") == "code") | pastes.CODE.covers(SAID, o.min_paste_signs),
+        lambda o: pl.lit("Source code, commands or structured data"),
+    ),
+)
+
+_NOT_USER = (pl.col("role") != "user").fill_null(True) & ~pl.col("trusted")
+
+# These come first and have no switch.
+FIXED_RULES = (
+    Rule(
+        "F-001",
+        "secret",
+        "Held a password, key or other secret",
+        lambda o: held_secret(pl.col("statement")) | held_secret(pl.col("text")),
+        lambda o: pl.lit("Held a secret, which was masked"),
+    ),
+    Rule(
+        "F-002",
+        "not_user",
+        "Not typed by a person",
+        lambda o: _NOT_USER,
+        lambda o: pl.lit("Written by an assistant, a system or a tool"),
+    ),
+    Rule(
+        "F-003",
+        "empty_semantic",
+        "No text at all",
+        lambda o: ~pl.col("statement").str.contains(r"\S").fill_null(False),
+        lambda o: pl.lit("No text"),
+    ),
+)
+
+
+def _with_said(sentences: pl.DataFrame, judged: pl.Expr) -> pl.DataFrame:
+    said = pl.when(judged).then("statement").str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
+    return sentences.with_columns(said=said)
+
+
+def apply_rules(sentences: pl.DataFrame, options: RuleOptions, *, enabled: bool = True) -> pl.DataFrame:
+    """Add each sentence's `reason` and `detail`, which are null if it passes."""
+    rules = [*FIXED_RULES, *(rule for rule in RULES if enabled and options.runs(rule))]
+    judged = ~pl.col("trusted") & ~_NOT_USER
+    frame = _with_said(sentences, judged)
+    first_match = pl.coalesce(
+        pl.when(rule.predicate(options) & (judged | (rule in FIXED_RULES))).then(number)
+        for number, rule in enumerate(rules)
+    )
+    frame = frame.lazy().with_columns(rule=first_match).collect().with_row_index("row")
+    verdicts = pl.DataFrame(schema={"reason": pl.String, "detail": pl.String}).clear(len(frame))
+    reasons, details = verdicts["reason"], verdicts["detail"]
+    for (number,), rejected in frame.drop_nulls("rule").group_by("rule"):
+        rule = rules[number]
+        reasons.scatter(rejected["row"], rule.reason)
+        details.scatter(rejected["row"], rejected.with_columns(detail=rule.detail(options))["detail"])
+    return sentences.with_columns(reasons, details)
+
+
+def rule_trace(sentences: pl.DataFrame, options: RuleOptions) -> pl.DataFrame:
+    """One row for each sentence and rule, in the order in which they are tried."""
+    judged = ~pl.col("trusted") & ~_NOT_USER
+    frame = _with_said(sentences, judged).with_row_index("row")
+    steps = [
+        frame.select(
+            "row",
+            "message_id",
+            "sentence",
+            id=pl.lit(rule.id),
+            reason=pl.lit(rule.reason),
+            enabled=pl.lit(True) if rule in FIXED_RULES else judged & options.runs(rule),
+            matched=rule.predicate(options).fill_null(False),
+            detail=rule.detail(options),
+        )
+        for rule in (*FIXED_RULES, *RULES)
+    ]
+    return pl.concat(steps).sort("row", maintain_order=True).drop("row")
