@@ -28,9 +28,7 @@ _BARE_QUESTION = (
     r"|(?:what|where|when|who)['’]?s|(?:do|did|are|were|have|will) (?:you|u)|(?:is|does|did) your)\b[^.!]*$"
 )
 _RETURNED = r"(?i)^\W*(?:(?:and|what about|how about) (?:you|yourself|u)|you|wbu|hbu|right)\W*$"
-_NO_REPLY = (
-    r"(?i)^\W*(?:hi|hey|hello|thanks?|thx|wow|whoa|oh+\W*$|lol\W*$|(?:ha)+\W*$|sorry|congrat\w*|bye|good (?:morning|night|question))\b"
-)
+_NO_REPLY = r"(?i)^\W*(?:hi|hey|hello|thanks?|thx|wow|whoa|oh+\W*$|lol\W*$|(?:ha)+\W*$|sorry|congrat\w*|bye|good (?:morning|night|question))\b"
 _HAS_SUBJECT = r"(?i)\b(?:i|we|im|ive|you)\b|^my \w+ \w+ \w+|^(?:that|this|there)\b ?(?:['’]s|is|was|sounds)"
 _ECHO = (
     r"(?i)^(?:\w+\W+){0,2}(?:i|we)(?: sure| really| certainly)?"

@@ -1,0 +1,191 @@
+"""Chat as it is typed into plain first-person English, which the later steps can read with simple patterns."""
+
+import polars as pl
+
+from memsift.data import words
+from memsift.transforms.extraction.grammar import (
+    ADVERBS,
+    AUXILIARY,
+    DETERMINER,
+    PAST_VERB,
+    PREPOSITION,
+    rewrite,
+)
+from memsift.transforms.patterns import EMOJI, LIST_BULLET, listed
+
+# Inside a title, a link or code, these stand in for spaces and punctuation. Regular expressions count them as letters,
+# so the whole span is one word that no rule can enter.
+_SHIELDS = dict(zip(" ',?!;:/-.", "‿ʼ⁀⁔︳︴﹍﹎﹏ˑ", strict=True))
+_SHIELD_EDGE = "ˍ"
+_TITLE_WORD = r"(?:I|Me|My|Mine|You|Your|We|Us|Our|It|He|She|Her|They|Them)"
+_VERBATIM = (
+    r'"[^"]{1,200}"|`[^`]+`|(?:https?://|www\.)\S*[\w/]|\B\'\p{Lu}[^\']{1,60}\'\B'
+    rf"| (?:\p{{Lu}}\p{{Ll}}+ )+(?:{_TITLE_WORD} )+\p{{Lu}}\p{{Ll}}+(?: \p{{Lu}}\p{{Ll}}*)*"
+    r"|\b(?:War|Part|Phase|Type|Level|Stage|Class|Act|Volume|Chapter|Calculus) I\b|\bI[/-](?:O|\d+)\b"
+)
+
+_LAUGHTER = r"(?:a?(?:ha){2,}h?|(?:he){2,}|lo+l|lmf?ao+)"
+_TYPOGRAPHY = (
+    ("[‘’´]", "'"),
+    ("[“”]", '"'),
+    (rf"^(?:{LIST_BULLET}|#+ )|\*\*|{EMOJI}|(?:^| )(?:[:;]-?[()DPp]+|<3)(?: |$)", " "),
+    (r"\s+", " "),
+    (r"^ | $", ""),
+)
+_PARTICIPLE = r"(?:been|got|gotten|had|become|gone|taken|given|made|helped|changed|brought|taught|shown)"
+_ENDINGS = (
+    (r"(?i)\b(I) ain't\b", "${1} am not"),
+    (rf"(?i)\b({AUXILIARY})n't\b", "${1} not"),
+    (r"(?i)\bI'm\b", "I am"),
+    (r"(\w)'re\b", "${1} are"),
+    (r"(\w)'ve\b", "${1} have"),
+    (r"(\w)'ll\b", "${1} will"),
+    (
+        rf"(?i)\b(I|we|you|he|she|they|it)'d ({ADVERBS}(?:better|seen|done|{_PARTICIPLE}|{PAST_VERB}))\b",
+        "${1} had ${2}",
+    ),
+    (r"(?i)\b(I|we|you|he|she|they|it|that)'d\b", "${1} would"),
+    (r"(?i)\b(how|where|what|why)'d\b", "${1} did"),
+    (rf"(?i)\b(it|that|he|she|there|what|who|life|\w+thing)'s ({ADVERBS}{_PARTICIPLE})\b", "${1} has ${2}"),
+    (r"(?i)\b(it|that|he|she|there|here|what|who|where|when|how|\w+thing)'s\b", "${1} is"),
+    (r"(\w)'s been\b", "${1} has been"),
+    (r"(?i)\b(my (?:\w+ )?name)'s\b", "${1} is"),
+    (r"\b([Ii])ts (an?|the|so|not|been|really|just|very|my|pretty|quite)\b", "${1}t is ${2}"),
+    (r"\bis been\b", "has been"),
+    (r"\b(I|[Ww]e) going to\b", "${1} am going to"),
+    (r"\b([Ww]e) am\b", "${1} are"),
+    (r"\bhave have to\b", "have to"),
+    (rf"\b(I|[Ww]e) have got ({DETERMINER}|\d+|two|three)\b", "${1} have ${2}"),
+)
+
+_PAUSE = r"(?: ?[,.!:;…–—]+ ?| - |- )"
+_INTERJECTION = rf"(?:{listed('extraction_interjections')}|{_LAUGHTER})"
+_OPENERS = rf"(?:{_INTERJECTION}(?:{_PAUSE}| )|{listed('extraction_openers')}{_PAUSE})"
+_PREAMBLE = (
+    r"(?:(?:please )?(?:remember|note|keep in mind|do not forget|bear in mind)(?: that|[,:])?"
+    r"|(?:I )?(?:just )?wanted to (?:let you know|tell you|share|say|mention)(?: that)?|did I (?:tell you|mention)(?: that)?)"
+)
+_PADDING = (
+    (rf"(?i)^{_OPENERS}+", ""),
+    (rf"(?i)^(?:{listed('extraction_openers')}|{_PREAMBLE}) (I|my|we|our)\b", "${1}"),
+    (r"^[Ss]o ((?:the|it|this|that|he|she|they|now|yesterday|today|last|next)\b)", "${1}"),
+    (rf"(?i),? \b(?:{_LAUGHTER}|btw|tbh|fyi|ngl|omg|by the way|to be honest)\b", ""),
+    (r"(?i), (?:you know|like|um|uh|I mean|honestly),", ","),
+    (
+        r"(?i)(?:, (?:you know|right|huh|eh|man|dude|thanks|thank you|(?:is|was|do) not (?:it|you think))[?.!]*| though[.!]*)$",
+        "",
+    ),
+    (r"^[\s,.;:!…–—-]+|[\s,.;!…–—-]+$", ""),
+    (r" ([,;?])", "${1}"),
+)
+
+_STATE = (
+    r"(?:glad|happy|excited|stoked|thrilled|grateful|thankful|proud|allergic|sorry|not sure|about to|off to|born|based"
+    r"|married|still|super (?:excited|stoked|happy)|so (?:excited|glad|happy|proud|grateful|thankful))"
+)
+_DOING = r"(?:[a-z]+ing)"
+_OBJECT = rf"(?:{DETERMINER}|{PREPOSITION}|\d\w*|it|them|back|up|out|home|married|engaged|two|three|[a-z]+ing|(?-i:\p{{Lu}}\w+))"
+_DROPPED_SUBJECTS = (
+    (rf"(?i)^({ADVERBS}been)\b", "I have ${1}"),
+    (rf"(?i)^({ADVERBS}(?:{PAST_VERB}|did|took|read) {_OBJECT})\b", "I ${1}"),
+    (
+        rf"(?i)^({ADVERBS}(?:(?:cannot|could not|did not|have not|do not (?:know|have|like|think|want|eat|drink))"
+        rf"|(?:have|need|want|plan|hope|used) to|(?:love|hate|miss|prefer|enjoy|appreciate) {_OBJECT}|am"
+        r"|would love|will (?:be|do|keep|try|send)|have (?:been|never)|was (?:at|in|[a-z]+ing)))\b",
+        "I ${1}",
+    ),
+)
+_DROPPED_AM = (
+    rf"(?i)^{ADVERBS}(?:{_STATE} (?:{PREPOSITION}|that|you|[a-z]+ing)\b|(?:about|off) to |{_DOING} {_OBJECT}\b)"
+)
+_FINITE = (
+    rf"\b(?:{AUXILIARY}|{PAST_VERB}|(?:help|make|give|bring|keep|take|mean|feel|sound|seem|let|get|remind|show)s)\b"
+)
+
+
+def shield(text: pl.Expr) -> pl.Expr:
+    """Tidy the typography, and turn each title, link and piece of code into a single word."""
+    marked = rewrite(text, *_TYPOGRAPHY, (_VERBATIM, "\n\t${0}\n"), ("\n\t ", " \n\t"))
+    piece = pl.element()
+    hidden = (
+        piece.str.slice(1)
+        .str.replace_many(_SHIELDS)
+        .str.replace(r'^(["`]?)(.*?)(["`]?)$', f"${{1}}${{2}}{_SHIELD_EDGE}${{3}}")
+    )
+    return (
+        marked.str.split("\n")
+        .list.eval(pl.when(piece.str.starts_with("\t")).then(hidden).otherwise(piece))
+        .list.join("")
+    )
+
+
+def unshield(text: pl.Expr) -> pl.Expr:
+    """Undo `shield`."""
+    return text.str.replace_many([*_SHIELDS.values(), _SHIELD_EDGE], [*_SHIELDS, ""])
+
+
+def expand_contractions(text: pl.Expr) -> pl.Expr:
+    """Write "I'm", "dont" and "gonna" out in full."""
+    short, long = zip(*(entry.split("=") for entry in words("extraction_contractions")), strict=True)
+    spellings = {
+        f"\n{form}\n": full for word, full in zip(short, long, strict=True) for form in (word, word.capitalize())
+    }
+    spellings.pop("\nU\n")
+    whole_words = text.str.replace_all(r"[\w']+(?:[.-]\w+)*", "\n${0}\n").str.replace_many(spellings)
+    return rewrite(whole_words.str.replace_all("\n", "", literal=True), *_ENDINGS)
+
+
+def strip_padding(text: pl.Expr) -> pl.Expr:
+    """Remove interjections, laughter, tag questions and closing punctuation other than a question mark."""
+    return rewrite(text, *_PADDING)
+
+
+def strip_vocative(frame: pl.DataFrame, column: str) -> pl.DataFrame:
+    """Remove the name by which a sentence addresses someone in `names`, or its short form."""
+    text = pl.col(column)
+    greeting = rf"(?i:{_OPENERS}*(?:{listed('extraction_openers')} )?)"
+    places = (
+        rf"^{greeting}@?(?P<name>\p{{L}}+)(?:[,!:]| -) (?P<after>.*)",
+        r"^(?P<before>.*), (?P<name>\p{Lu}\p{L}+)(?P<after>(?:[,!]| -) .*|[.!?]*)$",
+    )
+    for place in places:
+        frame = frame.with_columns(found=text.str.extract_groups(place))
+        found = pl.col("found").struct
+        called = pl.col("names").str.contains(" " + found["name"].str.to_lowercase(), literal=True)
+        rest = found["before"] + found["after"] if "before" in place else found["after"]
+        in_list = found["after"].str.contains(r"^,? ?(?:\w+,? )?and (?:I|\p{Lu}\w+)\b")
+        addressed = called & (found["name"].str.len_chars() > 1) & ~in_list
+        frame = frame.with_columns(pl.when(addressed).then(rest).otherwise(text).alias(column))
+    greeted = r"^(?i:hey|hi|hello|thanks|thank you|wow|congrats),? \p{Lu}\p{Ll}+(?:[,!]| -) "
+    return frame.drop("found").with_columns(text.str.replace(greeted, ""))
+
+
+def restore_subject(frame: pl.DataFrame, column: str) -> pl.DataFrame:
+    """Put back the "I" that chat drops: "Went hiking", "Been busy", "Moving to Oslo"."""
+    text = pl.col(column)
+    lowered = text.str.head(1).str.to_lowercase() + text.str.slice(1)
+    frame = frame.with_columns(restored=rewrite(lowered, *_DROPPED_SUBJECTS), lowered=lowered)
+    # In "Moving to Oslo was hard" and "Inspired by Ana, I paint", the opening words lack no subject.
+    first_clause = text.str.replace(r"(?:[,;:]| - | (?:and|but|so|because|that|which|when|who|you|I|we) ).*", "")
+    participle = text.str.contains(r"^\w+ed (?:by|on|with)\b[^,]*, |^\w+ed by\b|^\w+ing\b[^,]*, (?:I|we|my|it|the)\b")
+    lacks_am = (
+        text.str.contains(_DROPPED_AM)
+        & ~first_clause.str.replace(r"^\S+ \S+|\bto \w+", "").str.contains(_FINITE)
+        & ~text.str.contains(
+            r"(?i)^(?:\w*thing|during|morning|evening|spring|bring|speaking|according|regarding|amazing)\b"
+        )
+        & ~(
+            text.str.contains(r"^\w+ing\b")
+            & text.str.contains(r"\b(?:is|was|has|can|helps|makes|gives|brings|keeps)\b")
+        )
+    )
+    restored = (
+        pl.when(participle | text.str.ends_with("?"))
+        .then(text)
+        .when(pl.col("restored") != pl.col("lowered"))
+        .then("restored")
+        .when(lacks_am)
+        .then("I am " + pl.col("lowered"))
+        .otherwise(text)
+    )
+    return frame.with_columns(restored.alias(column)).drop("restored", "lowered")

@@ -1,0 +1,111 @@
+"""The little English that extraction knows: word classes as regular expressions, and the forms of verbs."""
+
+from functools import cache
+from importlib.metadata import distribution
+
+import polars as pl
+
+from memsift.data import words
+from memsift.transforms.patterns import any_of, listed
+
+MODAL = r"(?:can|cannot|could|will|would|shall|should|may|might|must)"
+AUXILIARY = rf"(?:am|is|are|was|were|do|does|did|have|has|had|{MODAL})"
+ADVERB = rf"(?:{listed('extraction_adverbs')}|[a-z]+(?:[^pr\W]|[aeu]r|[er]p)ly|kind of|sort of|no longer)"
+ADVERBS = rf"(?:{ADVERB} )*"
+PREPOSITION = (
+    r"(?:about|above|across|after|against|along|among|around|as|at|before|behind|between|by|during|for|from|in|inside"
+    r"|into|like|near|of|off|on|onto|outside|over|since|through|to|towards?|under|until|via|with|within|without)"
+)
+DETERMINER = r"(?:an?|the|my|our|your|his|her|their|its|this|that|these|those|some|any|every|each|no)"
+SUBORDINATOR = r"(?:because|since|when|whenever|while|if|unless|although|though|where|which|who|that|so|until|as)"
+WH_WORD = r"(?:what|which|who|whom|whose|where|when|why|how)"
+FIRST_PERSON = r"\b(?:I|(?i:me|my|mine|myself|we|our|ours|ourselves)|[Uu]s)\b"
+SECOND_PERSON = r"(?i:\b(?:you|your|yours|yourself|yourselves)\b)"
+PLAIN_VERB = listed("extraction_verbs")
+COMMON_VERB = rf"(?:{PLAIN_VERB}|{listed('extraction_noun_verbs')})"
+PAST_VERB = (
+    r"(?:[a-z]+[a-df-z]ed|agreed|ate|became|began|bought|broke|brought|built|came|caught|chose|drew|drove|fell|felt|flew"
+    r"|forgot|found|gave|got|grew|had|heard|kept|knew|left|lost|made|met|paid|quit|ran|rode|said|sang|saw|sent|slept|sold"
+    r"|spent|spoke|swam|taught|thought|threw|told|took|went|woke|won|wore|wrote)"
+)
+WOMAN, MAN = listed("extraction_women"), listed("extraction_men")
+RELATION = any_of((*words("extraction_kin"), *words("extraction_women"), *words("extraction_men")))
+CALENDAR_NAME = (
+    r"(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?|Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?"
+    r"|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?|Christmas|Easter)"
+)
+# A number, or a capital inside a sentence: the sign of a particular rather than a generality.
+PARTICULAR = r"\d|[\w,] [\"(]?\p{Lu}[\p{L}]"
+_FUNCTION_WORD = (
+    rf"(?i)^(?:{AUXILIARY}|{PREPOSITION}|{DETERMINER}|{SUBORDINATOR}|{WH_WORD}|it|he|she|they|we|you|there|here|and|but|or"
+    r"|(?:some|every|any|no)(?:one|thing|body)|one|two|three|four|five|all|both|most|many|not|people|me|be|been|being)$"
+)
+
+
+@cache
+def _inflections() -> pl.DataFrame:
+    # LemmInflect's own functions take one word at a time, so its table is read whole.
+    path = str(distribution("lemminflect").locate_file("lemminflect/resources/infl_lu.csv.gz"))
+    columns = dict.fromkeys(("base", "word_class", "past", "participle", "gerund", "third"), pl.String)
+    return pl.read_csv(path, has_header=False, schema=columns, quote_char=None, missing_columns="insert")
+
+
+@cache
+def verbs() -> pl.DataFrame:
+    """Each verb's `base` with its usual `past`, `gerund` and `third` person, and every form of its past in `pasts`."""
+    table = _inflections().filter(pl.col("word_class") == "verb", pl.col("base") != "be").unique("base", keep="first")
+    pasts = pl.concat_str("past", "participle", separator="/", ignore_nulls=True).str.split("/")
+    return table.with_columns(pasts=pasts).select(
+        "base",
+        pl.when(pl.col("pasts").list.contains(pl.col("base")) & pl.col("base").str.ends_with("t"))
+        .then("base")
+        .otherwise(pl.col("past").str.extract("^([^/]+)"))
+        .alias("past"),
+        pl.col("gerund", "third").str.extract("^([^/]+)"),
+        "pasts",
+    )
+
+
+def inflect(verb: pl.Expr, form: str, given: str = "base") -> pl.Expr:
+    """Another form of a verb, or null for a word that is not that verb form."""
+    table = verbs().drop_nulls(given).unique(given, keep="first")
+    return verb.replace_strict(table[given], table[form], default=None)
+
+
+def gerund(verb: pl.Expr) -> pl.Expr:
+    """The -ing form of a verb in its base, past or -ing form."""
+    table = verbs().explode("pasts").drop_nulls("pasts").unique("pasts", keep="first")
+    of_past = verb.replace_strict(table["pasts"], table["gerund"], default=None)
+    return pl.coalesce(of_past, inflect(verb, "gerund"), pl.when(verb.str.ends_with("ing")).then(verb))
+
+
+@cache
+def _common_words() -> pl.Series:
+    forms = _inflections().drop("word_class").unpivot()["value"].drop_nulls().str.split("/").explode()
+    return forms.filter(~forms.is_in(words("extraction_names"))).unique()
+
+
+def is_common_word(word: pl.Expr) -> pl.Expr:
+    """Whether a word, in any case, is ordinary English and so need not be a name."""
+    return word.str.contains(_FUNCTION_WORD) | word.str.to_lowercase().is_in(_common_words().implode())
+
+
+def capitalised(text: pl.Expr) -> pl.Expr:
+    """With a capital first letter, unless the first word has its own way of writing, as iPhone does."""
+    plain = text.str.contains(r"^\p{Ll}+(?:[ ,':-]|$)")
+    return pl.when(plain).then(text.str.head(1).str.to_uppercase() + text.str.slice(1)).otherwise(text)
+
+
+def uncapitalised(text: pl.Expr) -> pl.Expr:
+    """Fit to continue a sentence: an ordinary first word loses its capital, and a name keeps it."""
+    first = text.str.extract(r"^(\p{Lu}\p{Ll}*)(?:[ ,:-]|$)")
+    starts_name = text.str.contains(r"^\w+ \p{Lu}\p{Ll}") & ~first.str.contains(_FUNCTION_WORD)
+    ordinary = is_common_word(first) & (first != "I") & ~starts_name
+    return pl.when(ordinary).then(text.str.head(1).str.to_lowercase() + text.str.slice(1)).otherwise(text)
+
+
+def rewrite(text: pl.Expr, *rules: tuple[str, str]) -> pl.Expr:
+    """Apply each pair of pattern and replacement in turn, everywhere that it matches."""
+    for pattern, replacement in rules:
+        text = text.str.replace_all(pattern, replacement)
+    return text
