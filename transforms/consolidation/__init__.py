@@ -1,1 +1,7 @@
-"""From drafts to memories: who they are about, repeats, and changes."""
+"""Turn accepted drafts into memories: who each is about, which repeat one another, and which still hold."""
+
+from memsift.transforms.consolidation.annotation import ANNOTATIONS, annotate
+from memsift.transforms.consolidation.memories import Consolidated, consolidate
+from memsift.transforms.consolidation.options import ConsolidationOptions
+
+__all__ = ["ANNOTATIONS", "Consolidated", "ConsolidationOptions", "annotate", "consolidate"]
