@@ -2,28 +2,51 @@
 
 import polars as pl
 
+from memsift.transforms.consolidation.assertions import ASSERTION, POINTING, assertions, holds
 from memsift.transforms.consolidation.subjects import MENTION, mentions, split
+from memsift.transforms.consolidation.wording import canonical, gist
 from memsift.transforms.schemas import Columns
 
-ASSERTION = pl.Struct({"slot": pl.String, "value": pl.String, "yields": pl.Boolean, "ends": pl.Boolean})
 ANNOTATIONS: Columns = {
     "mentions": pl.List(MENTION),
     "assertions": pl.List(ASSERTION),
-    "gist": pl.String,  # what is said of the actors, the same for every wording that we can tell is the same
+    "gist": pl.String,  # what is said of the actors, equal for wordings that mean the same
     "personal": pl.Boolean,  # whether the gist depends on who said it, as in "Bob likes my car"
-    "repeats": pl.String,  # when the same gist is the same memory: always, daily or never
+    "repeats": pl.String,  # when an equal gist is the same memory: always, daily (on the same day) or never
 }
+
+# What happens once is the same event whenever it is retold. Anything else may have happened again.
+ONCE = (
+    r"was born|grew up|graduated|studied|majored|moved|relocated|married|got (?:married|engaged|divorced)|founded|"
+    r"started|joined|stopped|quit|retired|chose|decided|switched|was diagnosed|used to|died|passed away|lived|worked"
+)
+HAPPENED = r"[a-z]+[^e ]ed|went|had|was|were|did|got|met|won|lost|made|took|gave|bought|sold|ran|saw|ate|spent|paid"
+UNRESOLVED_TIME = r"today|tonight|tomorrow|yesterday|ago|(?:last|next|this) (?:week|weekend|month|year|night|[a-z]+day)"
 
 
 def annotate(drafts: pl.DataFrame) -> pl.DataFrame:
     """Add the columns of ANNOTATIONS to drafts, keeping their order."""
     claims = drafts.select("type", "subjects", "event_start", claim=pl.coalesce("claim", "text", pl.lit("")))
     claims = split(claims.with_row_index("row"))
-    found = mentions(claims).group_by("row").agg(mentions=pl.struct(pl.exclude("row")))
-    claims = claims.join(found, on="row", how="left", maintain_order="left").with_columns(
-        assertions=pl.lit([], pl.List(ASSERTION)),
-        gist=pl.col("predicate").str.to_lowercase().str.strip_chars(".!"),
-        personal=True,
-        repeats=pl.lit("always"),
+    claims = claims.with_columns(
+        wording=canonical(claims["predicate"]),
+        own=pl.col("actors").list.first().str.to_lowercase().is_in(["i", "we"]) & (pl.col("actors").list.len() == 1),
     )
-    return drafts.with_columns(claims.select(list(ANNOTATIONS)))
+    for name, found in (("mentions", mentions(claims)), ("assertions", assertions(claims))):
+        lists = found.group_by("row").agg(pl.struct(pl.exclude("row")).alias(name))
+        claims = claims.join(lists, on="row", how="left", maintain_order="left").with_columns(pl.col(name).fill_null([]))
+
+    wording = pl.col("wording")
+    short = wording.str.count_matches(" ", literal=True) < 9
+    vague = short & holds(wording, POINTING)
+    happened = wording.str.contains(f"^(?:{HAPPENED}) ") | pl.col("type").is_in(["event", "task"])
+    recurring = (happened & ~wording.str.contains(f"^(?:{ONCE})(?: |$)") & pl.col("event_start").is_null()) | holds(wording, UNRESOLVED_TIME)
+    doubt = pl.col("reported").str.extract("(?i)(think|believe|guess|suspect|reckon|maybe|perhaps)").str.to_lowercase()
+    annotations = claims.select(
+        "mentions",
+        "assertions",
+        gist=pl.concat_str(doubt, gist(wording), separator=": ", ignore_nulls=True),
+        personal=~pl.col("own") & holds(wording, "I|me|my|we|us|our"),
+        repeats=pl.when(vague).then(pl.lit("never")).when(recurring).then(pl.lit("daily")).otherwise(pl.lit("always")),
+    )
+    return drafts.with_columns(annotations)

@@ -13,6 +13,7 @@ def supersessions(drafts: pl.DataFrame, actors: pl.DataFrame) -> pl.DataFrame:
         drafts.filter(pl.col("assertions").list.len() > 0)
         .select(
             "order",
+            "scope",
             "assertions",
             "observed_at",
             due=event_end,
@@ -25,7 +26,7 @@ def supersessions(drafts: pl.DataFrame, actors: pl.DataFrame) -> pl.DataFrame:
         .unnest("assertions")
         .join(actors.filter(~pl.col("anyone")), on="order")
         .with_columns(
-            topic=pl.struct("actor", "slot", "timeline").hash(), scheduled=pl.col("slot").str.starts_with("when ")
+            topic=pl.struct(pl.when("shared").then("scope").otherwise("actor"), "slot", "timeline").hash(), scheduled=pl.col("slot").str.starts_with("when ")
         )
         .with_columns(
             ends=pl.col("ends") & (pl.col("scheduled") | ~pl.col("ahead")),
@@ -43,7 +44,11 @@ def supersessions(drafts: pl.DataFrame, actors: pl.DataFrame) -> pl.DataFrame:
     ).join(drafts.select(ended_by="order", ended_at=observed), on="ended_by")
     # An appointment that has taken place is not moved by the next one.
     over = (pl.col("scheduled") & (pl.col("due") + pl.duration(days=2) < pl.col("ended_at"))).fill_null(False)
-    return pairs.filter(pl.col("ended_by") > pl.col("order"), ~over).group_by("order").agg(pl.col("ended_by").min())
+    pairs = pairs.filter(pl.col("ended_by") > pl.col("order"), ~over)
+    # With two meetings ahead, "the meeting moved" does not say which.
+    candidates = pl.coalesce(pl.col("due").cast(pl.String), "value").n_unique().over("ended_by", "topic")
+    pairs = pl.concat([pairs.filter(~pl.col("scheduled")), pairs.filter("scheduled").filter(candidates == 1)])
+    return pairs.group_by("order").agg(pl.col("ended_by").min())
 
 
 def _first_to_differ(earlier: pl.DataFrame, later: pl.DataFrame) -> pl.DataFrame:
@@ -64,6 +69,6 @@ def _first_to_differ(earlier: pl.DataFrame, later: pl.DataFrame) -> pl.DataFrame
     return (
         earlier.join_asof(later, on="step", strategy="forward", allow_exact_matches=False)
         .filter(topic == pl.col("next_topic"))
-        .select("order", "scheduled", "due", ended_by=ended_by)
+        .select("order", "topic", "value", "scheduled", "due", ended_by=ended_by)
         .drop_nulls("ended_by")
     )

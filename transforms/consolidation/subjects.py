@@ -57,6 +57,7 @@ HUMAN_ACT = (
     r"(?:is|was|got|is getting) (?:an? )?(?:allergic|pregnant|married|engaged|divorced|promoted|born|vegan|"
     r"vegetarian|afraid|sick|learning|studying|training for|dating|on (?:leave|vacation|holiday)))"
 )
+NATIONALITY = r"(?:an|ish|ese|ch|ic|i|Greek|Swiss|Welsh|Thai|Hindu|Muslim|ist)$"
 THING_NOUN = (
     r"(?:city|town|village|country|state|place|capital|company|startup|brand|tool|app|library|language|framework|"
     r"database|product|project|service|model|book|film|movie|show|game|band|song|album|restaurant|month)"
@@ -86,9 +87,19 @@ def split(claims: pl.DataFrame) -> pl.DataFrame:
         said=pl.when(unwrap).then(opened.str.replace(f"(?i)^{REPORT}", "")).otherwise(opened),
         reported=pl.when(unwrap).then(opened.str.extract(f"(?i)^({REPORT})")),
     )
+    # "Priya is my manager" and "Teal is my favourite colour" are turned round, to meet their usual wording.
+    post = rf"(?:my|our|{NAME}'s) {QUALITY}{listed(*RELATIONS)}"
+    favourite = rf"(?:my|our|{NAME}'s) (?:[a-z-]+ )?favou?rite(?: [a-z]+){{1,2}}?"
+    turned = said.str.replace(rf"^({NAME}) is (?:now )?({post})(?: now)?[.!]*$", "$2 is $1").str.replace(
+        rf"^((?:{WORD} ){{0,3}}?{WORD}) (?:is|are) (?:now |still )?({favourite})(?: now)?[.!]*$", "$2 is $1"
+    )
+    naming = rf"(?i)^({post})(?: is| is called| is named|'s name is) (?:now )?({NAME})(?: now)?[.!]*$"
+    claims = claims.with_columns(said=turned).with_columns(named=said.str.extract(naming, 2))
+    claims = claims.with_columns(named=pl.when(~pl.col("named").str.contains(NATIONALITY) | among(name_key(pl.col("named")), "given_names")).then("named"))
     plain = said.str.contains("(?i)^(?:I|we) ") & ~said.str.contains("(?i)^I (?:and|&) ")
     # Most claims begin with "I", and are spared the long pattern.
     parsed = pl.when(~plain).then(said.str.head(160)).str.extract(rf"(?i)^({subject})(?:'s? |,? )")
+    parsed = pl.when(pl.col("named").is_null()).then(parsed).otherwise(said.str.extract(rf"^({NAME})'s "))
     claims = claims.with_columns(actors=pl.when(plain).then(said.str.extract("^([^ ]+)")).otherwise(parsed))
     claims = claims.with_columns(rest=said.str.strip_prefix(actors).str.strip_chars_start(", "))
     owned = rest.str.contains("^'s? ")
@@ -130,7 +141,7 @@ def mentions(claims: pl.DataFrame) -> pl.DataFrame:
     # The speaker witnessed "Priya is my manager" and "Bob lent me a bike".
     involved = rf"^(?:is (?:now )?(?:my|our) {QUALITY}{listed(*RELATIONS)}(?: now)?[.!]*$|{VERB} (?:me|us){EDGE})"
     witnessed = predicate.str.contains(involved) & ~predicate.str.contains("^(?:told|tells) ") & stated.is_null()
-    parties = pl.concat([named, claims.filter(witnessed).select("row", phrase=pl.lit("I"))])
+    parties = pl.concat([named, claims.filter(witnessed).select("row", phrase=pl.lit("I")), claims.filter(stated.is_null()).select("row", phrase="named").drop_nulls()])
     phrases = pl.concat(
         [
             actors.drop("subjects"),
@@ -192,7 +203,7 @@ def describe(phrases: pl.DataFrame) -> pl.DataFrame:
         .otherwise(pl.lit("person"))
     )
     first = name_key(name).str.extract("^([^ ]+)")
-    thing = among(name_key(name), "not_names", "regions", "products") | among(first, "not_names", "products")
+    thing = among(name_key(name), "not_names", "regions", "products", "brands") | among(first, "not_names", "products")
     landmark = name.str.contains(r" (?:Street|Road|Park|Beach|Lake|City|University|College|School|Inc|Ltd|Corp|Labs)$")
     return (
         phrases.with_columns(parts.struct.unnest())
