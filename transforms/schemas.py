@@ -93,6 +93,21 @@ DRAFTS: Columns = {
     "subjects": TEXTS,  # names, when the extractor states them; null leaves it to attribution
 }
 
+# One row for each sentence: all that was measured of it, and what became of it.
+DECISIONS: Columns = {
+    **SENTENCES,
+    "outcome": pl.String,  # kept or dropped
+    "stage": pl.String,  # what dropped it: rules, labels or extraction
+    **VERDICT,
+    "rule_reason": pl.String,  # the rules' verdict alone, from which a new threshold can be applied
+    "rule_detail": pl.String,
+    **SCORES,
+    **{f"score_{category}": pl.Float32 for category in POSITIVE_LABELS},
+    "score": pl.Float32,
+    "threshold": pl.Float32,
+    "confidence": pl.Float32,
+}
+
 MEMORIES: Columns = {
     "memory_id": pl.String,
     "scope": pl.String,

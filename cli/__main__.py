@@ -1,0 +1,5 @@
+"""`python -m memsift.cli`."""
+
+from memsift.cli.main import main
+
+main()

@@ -1,0 +1,61 @@
+"""The `memsift` command. Each command imports what it needs when it runs, so that the others start quickly."""
+
+import functools
+import io
+import sys
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from memsift._version import __version__
+from memsift.cli import export, run
+from memsift.cli.shared import printable
+from memsift.errors import MemsiftError, SettingsError, text_free_errors
+
+COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
+    "Build the store": {"run": run.run, "ingest": run.ingest},
+    "Look after it": {"export": export.export},
+}
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"memsift {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _memsift(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Turn exported chat logs into a small, clean store of long-term memories."""
+
+
+def _with_one_line_errors(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def guarded(**arguments: Any) -> None:
+        try:
+            with text_free_errors(typer.Exit, typer.Abort, typer.BadParameter, BrokenPipeError):
+                command(**arguments)
+        except MemsiftError as error:
+            print(f"error: {printable(error)}", file=sys.stderr)
+            raise typer.Exit(2 if isinstance(error, SettingsError) else 1) from None
+
+    return guarded
+
+
+for panel, commands in COMMANDS.items():
+    for name, command in commands.items():
+        app.command(name, rich_help_panel=panel)(_with_one_line_errors(command))
+
+
+def main() -> None:
+    """The entry point."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # cron often runs in an ASCII locale
+    app(prog_name="memsift")

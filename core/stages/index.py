@@ -1,0 +1,2 @@
+def update_index(*a):
+    pass

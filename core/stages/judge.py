@@ -1,0 +1,165 @@
+"""The stage that works shard by shard: messages in, decisions and draft memories out.
+
+Each part records what its rows were made from, so only new content and the steps that a changed setting affects are
+redone. A shard reads committed or staged files and writes new ones, and so can run on any worker.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import polars as pl
+
+from memsift._version import __version__
+from memsift.models.scorer import scorer_identity
+from memsift.settings import Settings, changed, fingerprint
+from memsift.stages.measure import guard, score
+from memsift.stages.progress import Progress, silent
+from memsift.store.snapshot import Snapshot, among
+from memsift.store.transaction import Transaction
+from memsift.transforms.consolidation import annotate
+from memsift.transforms.extraction import extract
+from memsift.transforms.ids import digest
+from memsift.transforms.outcomes import apply_gate, screen_secrets, settle
+
+STEPS = ("scored", "extracted", "decided")
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Whole parts that need the same steps."""
+
+    store: Snapshot
+    part_ids: tuple[str, ...]
+    messages: int
+    settings: Settings
+    rescore: bool
+    reextract: bool
+
+
+@dataclass(frozen=True)
+class ShardOutput:
+    """The files that a shard wrote, by table."""
+
+    files: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Judged:
+    """What the stage did. It has no chat text."""
+
+    part_ids: tuple[str, ...] = ()  # those whose rows changed or went
+    scopes: tuple[str, ...] = ()
+    messages: int = 0
+    held_back: int = 0  # conversations that are still going on
+
+
+ShardRunner = Callable[[Sequence[Shard], Progress], Iterable[ShardOutput]]
+
+
+def in_this_process(shards: Sequence[Shard], progress: Progress) -> Iterable[ShardOutput]:
+    """Run shards one after the other. Polars and the encoder each use every core."""
+    done, total = 0, sum(shard.messages for shard in shards)
+    for shard in shards:
+
+        def advance(share: float, done: int = done, size: int = shard.messages) -> None:
+            progress("Judging messages", done + int(share * size), total)
+
+        yield judge_shard(shard, advance)
+        advance(1)
+        done += shard.messages
+
+
+def judge(
+    store: Transaction,
+    settings: Settings,
+    *,
+    only: pl.Expr | None = None,
+    runner: ShardRunner = in_this_process,
+    progress: Progress = silent,
+) -> Judged:
+    """Bring decisions and drafts up to date with the messages and settings, for all parts or `only` some."""
+    parts, done = store.read("parts"), store.read("progress")
+    wanted = _with_fingerprints(parts, settings).join(done.drop("scope"), on="part_id", how="left", suffix="_done")
+    stale = wanted.filter(pl.col("decided").ne_missing(pl.col("decided_done")), *([] if only is None else [only]))
+    # What has been erased must leave the derived tables now, settled or not.
+    waiting = _unsettled(settings.run.settle_minutes) & ~among("part_id", list(store.erased_parts))
+    due = stale.filter(~waiting)
+
+    outputs = list(runner(_shards(due, store, settings), progress)) if due.height else []
+    replaced = pl.concat([due.select("part_id", "scope"), done.join(parts, on="part_id", how="anti")], how="diagonal")
+    withdraw(store, replaced["part_id"])
+    for output in outputs:
+        for table, file in output.files.items():
+            store.adopt(table, file)
+    store.append("progress", due)
+    return Judged(
+        part_ids=tuple(replaced["part_id"]),
+        scopes=tuple(replaced["scope"].unique()),
+        messages=int(due["messages"].sum()),
+        held_back=stale.height - due.height,
+    )
+
+
+def withdraw(store: Transaction, part_ids: pl.Series) -> None:
+    """Remove all that was derived from these parts. The next run judges those that still exist."""
+    if len(part_ids):
+        for table in ("decisions", "drafts", "progress"):
+            store.remove(table, among("part_id", part_ids))
+
+
+def judge_shard(shard: Shard, advance: Callable[[float], None] = lambda share: None) -> ShardOutput:
+    """Redo the steps that the shard needs, and write its decisions and drafts."""
+    store, settings, these = shard.store, shard.settings, among("part_id", list(shard.part_ids))
+    if shard.rescore:
+        messages = store.read("messages", these).sort("part_id", "position")
+        scored = score(store.root, guard(messages, settings), settings, advance)
+    else:
+        scored = store.read("decisions", these).sort("part_id", "position", "sentence")
+    drafts = draft(scored, settings) if shard.reextract else store.read("drafts", these)
+    decisions, drafts = settle(apply_gate(scored, settings.gate), drafts, settings.extraction.min_confidence)
+    return ShardOutput({"decisions": store.write("decisions", decisions), "drafts": store.write("drafts", drafts)})
+
+
+def draft(scored: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    """The memory that each sentence which passed the rules would become."""
+    guarded = scored.with_columns(reason="rule_reason", detail="rule_detail")
+    drafts = extract(guarded, settings.extraction, timezone=settings.time.zone)
+    return annotate(screen_secrets(drafts, settings.secrets))
+
+
+def _with_fingerprints(parts: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    guarded = fingerprint(__version__, settings.sentences, settings.rules, settings.gate.enabled)
+    scored = fingerprint(guarded, settings.encoder.resolved(), scorer_identity(settings.scorer))
+    extracted = fingerprint(guarded, settings.time, settings.extraction.model_dump(exclude={"min_confidence"}))
+    decided = fingerprint(scored, extracted, settings.gate, settings.extraction)
+    keys = zip(STEPS, (scored, extracted, decided), strict=True)
+    return parts.with_columns(**{step: digest("content", pl.lit(key)) for step, key in keys})
+
+
+def _unsettled(minutes: float) -> pl.Expr:
+    now = datetime.now(UTC)
+    quiet = timedelta(minutes=minutes)
+    # A time far in the future is a wrong clock, and would hold its conversation back for ever.
+    going_on = pl.col("last_sent_at").is_between(now - quiet, now + quiet, closed="none").fill_null(False)
+    return going_on & ~pl.col("added")
+
+
+def _shards(due: pl.DataFrame, store: Snapshot, settings: Settings) -> list[Shard]:
+    # Text added by hand passed the gate when it was added, and no later setting takes it away.
+    by_hand = changed(settings, {"gate.enabled": False, "extraction.min_confidence": 0, "extraction.backend": "rules"})
+    needs = {step: pl.col(step).ne_missing(pl.col(f"{step}_done")) for step in ("scored", "extracted")}
+    kind = ("added", *needs)
+    number = ((pl.col("messages").cum_sum() - pl.col("messages")) // settings.run.shard_messages).over(kind)
+    groups = due.with_columns(**needs).with_columns(number=number).group_by(*kind, "number", maintain_order=True)
+    return [
+        Shard(
+            Snapshot(store.root.resolve(), store.manifest),
+            tuple(parts["part_id"]),
+            int(parts["messages"].sum()),
+            by_hand if added else settings,
+            rescore=bool(rescore),
+            reextract=bool(reextract),
+        )
+        for (added, rescore, reextract, _), parts in groups
+    ]

@@ -1,0 +1,140 @@
+"""The single write path of memories: every run, `add` and `forget` ends here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from memsift.errors import MemsiftError, SecretError
+from memsift.settings import BUILD_SECTIONS, Settings, as_built, differences, flat
+from memsift.stages.index import update_index
+from memsift.stages.judge import Judged, withdraw
+from memsift.stages.measure import SENTENCE_CACHES
+from memsift.stages.progress import Progress, silent
+from memsift.store.cache import caches
+from memsift.store.snapshot import Snapshot, among
+from memsift.store.transaction import Transaction
+from memsift.transforms.consolidation import Consolidated, consolidate
+from memsift.transforms.ids import digest
+from memsift.transforms.schemas import SPEAKERS
+from memsift.transforms.secrets import holds_secret
+
+# Small scopes are consolidated together, up to about this many messages.
+MESSAGES_AT_ONCE = 100_000
+# Below this, a few memories are already a large share of a store.
+PROTECTED_FROM = 100
+
+
+@dataclass(frozen=True)
+class Published:
+    """How the memories changed. It has no chat text."""
+
+    added: int
+    removed: int
+    memories: int
+    active: int
+
+
+def consolidate_scopes(store: Transaction, judged: Judged, settings: Settings) -> list[str]:
+    """Rebuild the memories, citations and people of each scope that has changed, and name those scopes."""
+    parts = store.read("parts")
+    scopes = set(judged.scopes)
+    if built_differently(store, settings, "consolidation", "index"):
+        scopes.update(parts["scope"])
+    if not scopes:
+        return []
+    for table in Consolidated._fields:
+        store.remove(table, among("scope", list(scopes)))
+    for batch in _batches(parts.filter(among("scope", list(scopes)))):
+        these = among("scope", batch)
+        messages = store.scan("messages").filter(these)
+        result = consolidate(
+            store.read("drafts", these, pl.col("accepted")),
+            messages.filter((pl.col("role") == "user") | pl.col("trusted")).select(*SPEAKERS).unique().collect(),
+            store.read("names", these),
+            messages.group_by("scope").agg(latest_at=pl.col("sent_at").max()).collect(),
+            settings.consolidation,
+        )
+        if result.memories.select(holds_secret(pl.col("text"), settings.secrets).any()).item():
+            raise SecretError("A memory held a secret, so nothing was stored. Run `memsift run` with these settings.")
+        for table, rows in result._asdict().items():
+            store.append(table, rows)
+    return sorted(scopes)
+
+
+def publish(
+    store: Transaction, judged: Judged, settings: Settings, *, allow_removal: bool, progress: Progress = silent
+) -> Published:
+    """Consolidate, index and commit."""
+    scopes = consolidate_scopes(store, judged, settings)
+    added, removed = (rows.height for rows in changes(store)) if scopes else (0, 0)
+    if removed and not allow_removal:
+        _refuse_mass_removal(store, settings)
+    if scopes:
+        update_index(store, scopes, judged.part_ids, settings, progress)
+    _tidy_caches(store)
+    resolved = settings.model_copy(update={"encoder": settings.encoder.resolved()})
+    store.manifest.settings = flat(resolved, *BUILD_SECTIONS)
+    store.commit()
+    return Published(added, removed, store.count("memories"), store.count("memories", pl.col("status") == "active"))
+
+
+def publish_ingest(store: Transaction, settings: Settings, *, allow_removal: bool) -> None:
+    """Commit new messages alone. Memories of a part that lost text are withdrawn until the next run judges it."""
+    erased = store.read("progress", among("part_id", list(store.erased_parts)))
+    if erased.is_empty():
+        _tidy_caches(store)
+        store.commit()
+        return
+    withdraw(store, erased["part_id"])
+    judged = Judged(tuple(erased["part_id"]), tuple(erased["scope"].unique()))
+    publish(store, judged, as_built(store.manifest.settings, settings), allow_removal=allow_removal)
+
+
+def changes(store: Transaction) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The memories that this transaction adds, and those that it removes."""
+    now, before = (state.scan("memories").select("memory_id", "scope", "text") for state in (store, store.before))
+    return now.join(before, on="memory_id", how="anti").collect(), before.join(
+        now, on="memory_id", how="anti"
+    ).collect()
+
+
+def built_differently(store: Snapshot, settings: Settings, *sections: str) -> bool:
+    """Whether any of these sections differs from what the store was built with."""
+    return any(change.startswith(sections) for change in differences(store.manifest.settings, settings))
+
+
+def _refuse_mass_removal(store: Transaction, settings: Settings) -> None:
+    # A memory that is only reworded gets a new id, so count those of which no source sentence is cited any more.
+    total = store.before.count("memories")
+    cited = store.scan("citations").select("message_id", "sentence")
+    surviving = store.before.scan("citations").join(cited, on=["message_id", "sentence"], how="semi")
+    lost = total - surviving.select(pl.col("memory_id").n_unique()).collect().item()
+    if total < PROTECTED_FROM or lost <= total * settings.run.max_removed_share:
+        return
+    causes = differences(store.manifest.settings, settings)
+    if store.manifest.cleaned_with != store.before.manifest.cleaned_with:
+        causes.append("exclude.* or secrets.patterns")
+    why = f"Settings that differ: {', '.join(causes)}" if causes else "The settings are the same, so check the input"
+    raise MemsiftError(
+        f"This run would remove {lost} of {total} memories, so nothing was changed. {why}. "
+        "Pass --allow-removal if that is intended."
+    )
+
+
+def _batches(parts: pl.DataFrame) -> Iterator[pl.Series]:
+    sizes = parts.group_by("scope").agg(pl.col("messages").sum()).sort("scope")
+    for _, batch in sizes.group_by(pl.col("messages").cum_sum() // MESSAGES_AT_ONCE, maintain_order=True):
+        yield batch["scope"]
+
+
+def _tidy_caches(store: Transaction) -> None:
+    """Runs before the commit, so that a crash cannot leave erased text behind in a cache."""
+    sentence_caches = caches(store.root, *SENTENCE_CACHES)
+    if store.erased_parts:
+        in_use = store.scan("decisions").filter(pl.col("rule_reason").is_null()).select(key=digest("statement"))
+        keys = in_use.collect()["key"]
+        for cache in sentence_caches:
+            cache.retain(among("key", keys))
+    for cache in sentence_caches:
+        cache.merge_small_files()

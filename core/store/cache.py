@@ -1,0 +1,71 @@
+"""Costly results, kept by a digest of their input.
+
+Cache files stand outside the manifest: each is valid alone, so a killed run keeps its work and several workers can
+add to one cache.
+"""
+
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+
+import polars as pl
+
+from memsift.store.manifest import written_whole
+from memsift.store.snapshot import among
+from memsift.store.transaction import MAX_SMALL_FILES, SMALL_FILE_BYTES
+from memsift.transforms.ids import digest
+
+ROW_GROUP_ROWS = 4096
+
+
+class Cache:
+    """Rows of `key` and `value`, under `cache/KIND-MODEL`."""
+
+    def __init__(self, root: Path, name: str) -> None:
+        self.folder = root / "cache" / name
+
+    def get(self, keys: pl.Series) -> pl.DataFrame | None:
+        """The rows of these keys, or None when there are none."""
+        if not (files := self._files()):
+            return None
+        found = pl.scan_parquet(files, glob=False).filter(among("key", keys)).collect().unique("key")
+        return found if found.height else None
+
+    def put(self, rows: pl.DataFrame) -> None:
+        if rows.height:
+            with written_whole(self.folder / f"{uuid.uuid4().hex}.parquet") as partial:
+                rows.write_parquet(partial, compression="lz4", row_group_size=ROW_GROUP_ROWS)
+
+    def through(self, texts: pl.Series, compute: Callable[[list[str]], pl.Series]) -> pl.Series:
+        """The value of each text, computing and keeping only those that are not known."""
+        wanted = texts.to_frame("text").with_columns(key=digest("text"))
+        known = self.get(wanted["key"])
+        missing = (wanted if known is None else wanted.join(known, on="key", how="anti")).unique("key")
+        if known is None or missing.height:
+            new = missing.select("key", value=compute(missing["text"].to_list()))
+            self.put(new)
+            known = new if known is None else pl.concat([known, new])
+        return wanted.join(known, on="key", how="left", maintain_order="left")["value"]
+
+    def retain(self, keep: pl.Expr) -> None:
+        """Erase every other entry."""
+        for file in self._files():
+            rows = pl.scan_parquet(file, glob=False)
+            if not rows.select(keep.all()).collect().item():
+                self.put(rows.filter(keep).collect())
+                file.unlink()
+
+    def merge_small_files(self) -> None:
+        small = [file for file in self._files() if file.stat().st_size < SMALL_FILE_BYTES]
+        if len(small) >= MAX_SMALL_FILES:
+            self.put(pl.read_parquet(small, glob=False))
+            for file in small:
+                file.unlink()
+
+    def _files(self) -> list[Path]:
+        return sorted(self.folder.glob("*.parquet"))
+
+
+def caches(root: Path, *kinds: str) -> list[Cache]:
+    """A store's caches of these kinds, whatever model they were made with."""
+    return [Cache(root, folder.name) for kind in kinds for folder in root.glob(f"cache/{kind}-*")]

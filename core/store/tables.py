@@ -1,0 +1,69 @@
+"""The store's Parquet tables."""
+
+import polars as pl
+
+from memsift.transforms import schemas
+from memsift.transforms.consolidation import ANNOTATIONS
+from memsift.transforms.schemas import TIME, Columns
+
+# What lets a later export be merged with a stored message, with the same result in any import order.
+PROVENANCE: Columns = {
+    "revised_at": TIME,
+    "exported_at": TIME,  # when the file that gave this text was last modified
+    "ordinal": pl.Int64,  # the record's place in that file
+    "origin": pl.String,  # a digest of that file's fingerprint
+    "order_at": TIME,  # these three sort a conversation
+    "order_exported_at": TIME,
+    "order_ordinal": pl.Int64,
+    "channel_key": pl.String,  # a digest of the channel's name, for exclusions
+}
+
+TABLES: dict[str, Columns] = {
+    "messages": {**schemas.MESSAGES, "added": pl.Boolean, **PROVENANCE},
+    "decisions": schemas.DECISIONS,
+    "drafts": {**schemas.DRAFTS, **ANNOTATIONS, "accepted": pl.Boolean},
+    "memories": schemas.MEMORIES,
+    "citations": schemas.CITATIONS,
+    "people": schemas.PEOPLE,
+    "names": schemas.NAMES,
+    # How many of a scope's memories hold each search term.
+    "terms": {"scope": pl.String, "term": pl.String, "memories": pl.UInt32},
+    "sources": {
+        "origin": pl.String,
+        "read_with": pl.String,  # a digest of the settings that it was read with
+        "scope": pl.String,
+        "file": pl.String,
+        "format": pl.String,
+        "records": pl.Int64,
+    },
+    "skips": {
+        "origin": pl.String,
+        "file": pl.String,
+        "position": pl.String,
+        "cause": pl.String,
+        "detail": pl.String,
+        "count": pl.Int64,
+        "expected": pl.Boolean,
+    },
+    # Deletion records, kept so that an older export cannot bring the message back.
+    "deletions": {"message_id": pl.String, "revised_at": TIME},
+    # Messages that `forget` erased in whole or in part. No export changes them again, except to delete them.
+    "forgotten": {"message_id": pl.String},
+    "parts": {
+        "part_id": pl.String,
+        "scope": pl.String,
+        "conversation_id": pl.String,
+        "content": pl.String,  # a digest of its messages
+        "messages": pl.Int64,
+        "last_sent_at": TIME,
+        "added": pl.Boolean,
+    },
+    # For each part, digests of the content and settings that its stored rows were made from.
+    "progress": {
+        "part_id": pl.String,
+        "scope": pl.String,
+        "scored": pl.String,
+        "extracted": pl.String,
+        "decided": pl.String,
+    },
+}

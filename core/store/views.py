@@ -1,0 +1,35 @@
+"""The documented tables, as users see them: in a fixed order, and without the store's bookkeeping."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from memsift.store.snapshot import Snapshot
+from memsift.transforms.schemas import MESSAGES
+
+CONVERSATION_ORDER = ("scope", "conversation_id", "position")
+
+
+def _about(store: Snapshot) -> pl.LazyFrame:
+    edges = store.scan("memories").select("scope", "memory_id", person_id="subject_person_ids", name="subject_names")
+    return edges.explode("person_id", "name").drop_nulls("person_id").sort("scope", "memory_id", "person_id")
+
+
+def _skips(store: Snapshot) -> pl.LazyFrame:
+    scopes = store.scan("sources").select("scope", "origin")
+    return scopes.join(store.scan("skips"), on="origin", maintain_order="right").drop("origin")
+
+
+VIEWS: dict[str, Callable[[Snapshot], pl.LazyFrame]] = {
+    "messages": lambda store: store.scan("messages").select(*MESSAGES).sort(CONVERSATION_ORDER),
+    "decisions": lambda store: store.scan("decisions").sort(*CONVERSATION_ORDER, "sentence"),
+    "memories": lambda store: store.scan("memories").sort("scope", "observed_at", "memory_id"),
+    "people": lambda store: store.scan("people").sort("scope", "name", "person_id"),
+    "about": _about,
+    "skips": _skips,
+}
+
+
+def view(store: Snapshot, name: str) -> pl.LazyFrame:
+    """One of `VIEWS`."""
+    return VIEWS[name](store)
