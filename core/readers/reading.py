@@ -1,0 +1,90 @@
+"""What a reader is handed: the file, the settings, and the means to report what it leaves out."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from memsift.readers.files import File
+from memsift.readers.log import ReadLog, UnreadableError
+from memsift.readers.options import ReadOptions
+from memsift.readers.records import Record
+from memsift.readers.times import Clock
+
+# Readers index and call into JSON as if it had the usual shape; these are what any other shape raises.
+WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
+
+_DELIBERATE = {
+    "notice": "written by the app, not by a person",
+    "bot": "written by a bot",
+    "forwarded": "forwarded, so someone else's words",
+    "generated": "tool output, reasoning or injected context",
+    "no_text": "holds no text",
+    "hidden_branch": "on a branch that an edit replaced",
+    "inherited": "copied from the thread that this one was forked from",
+    "subagent": "a thread that a model started",
+    "do_not_remember": "the conversation is marked as not to be remembered",
+    "private": "a private channel or direct message; set input.include_private to read it",
+}
+# Leaving these out explains a file that yields nothing. A file of empty messages is a fault of its export.
+_EXPLAINS_SILENCE = _DELIBERATE.keys() - {"no_text"}
+
+
+@dataclass
+class Reading:
+    """The reading of one file."""
+
+    file: File
+    options: ReadOptions
+    log: ReadLog
+    scope: str
+    clock: Clock
+    line: int = 0  # where the parser stands, from 1
+    item: int = 0  # the same, counted in items of a list or rows of a table
+    causes: set[str] = field(default_factory=set)
+    faulty: bool = False
+
+    @property
+    def position(self) -> str:
+        """Where the parser stands, in words."""
+        return ", ".join(f"{unit} {number}" for unit, number in (("line", self.line), ("item", self.item)) if number)
+
+    @property
+    def only_deliberate(self) -> bool:
+        """Whether something was left out by design, and not merely for being empty."""
+        return not _EXPLAINS_SILENCE.isdisjoint(self.causes)
+
+    def leave_out(self, cause: str, count: int = 1) -> None:
+        """Count input that is left out by design."""
+        if count:
+            position = "" if cause in self.causes else self.position
+            self.causes.add(cause)
+            self.log.add(self.file.name, position, cause, _DELIBERATE[cause], expected=True, count=count)
+
+    def fault(self, cause: str, detail: str) -> None:
+        """Report input that should have been readable."""
+        self.faulty = True
+        self.log.add(self.file.name, self.position, cause, detail, expected=False)
+
+    def each(self, items: Iterable[Any], convert: Callable[[Any], Iterable[Record]], shape: str) -> Iterator[Record]:
+        """Convert each item, so that one which is not `shape` costs only itself."""
+        for item in items:
+            try:
+                yield from convert(item)
+            except UnreadableError as error:
+                if error.cause != "malformed":
+                    raise
+                self.fault(error.cause, error.detail)
+            except WRONG_SHAPE:
+                self.fault("malformed", f"is not {shape}")
+
+    def time(self, value: Any) -> int | None:
+        """The time that a field holds. One that cannot be read is reported, and its message is kept without it."""
+        try:
+            return self.clock.read(value)
+        except UnreadableError as error:
+            self.fault(error.cause, f"{error.detail}; the message is kept without a time")
+            return None
+
+    def speaker(self, role: str) -> str:
+        """Who speaks in this role, in a chat that names nobody."""
+        return self.options.user if role == "user" else role

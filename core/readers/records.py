@@ -1,0 +1,73 @@
+"""What every reader yields, and how that becomes frames."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import polars as pl
+
+from memsift.transforms import schemas
+
+# The revision of a deletion that nothing can undo: the first day of the year 9000.
+FINAL = 221_845_392_000_000_000
+
+_FRAME_ROWS = 50_000
+_FRAME_CHARS = 16_000_000
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Record(NamedTuple):
+    """A row of `schemas.RECORDS`. Times are microseconds since 1970, and no scope means the run's own."""
+
+    conversation_id: str
+    conversation_name: str | None
+    source_id: str | None
+    speaker: str
+    speaker_name: str
+    role: str
+    sent_at: int | None
+    text: str
+    revised_at: int | None = None
+    deleted: bool = False
+    scope: str | None = None
+
+    def erased(self, revised_at: int | None = FINAL) -> "Record":
+        """The record that deletes this message. Only one without an id needs its text to be found again."""
+        return self._replace(text="" if self.source_id else self.text, deleted=True, revised_at=revised_at)
+
+
+def short_digest(*parts: object) -> str:
+    """A stable name for something that its export leaves nameless."""
+    return hashlib.sha256("\x1f".join(map(str, parts)).encode(errors="replace")).hexdigest()[:16]
+
+
+def frames(records: Iterable[Record], scope: str) -> Iterator[pl.DataFrame]:
+    """The records in order, in frames of bounded size."""
+    batch: list[Record] = []
+    chars = 0
+    for record in records:
+        batch.append(record)
+        chars += len(record.text)
+        if len(batch) == _FRAME_ROWS or chars >= _FRAME_CHARS:
+            yield _frame(batch, scope)
+            batch, chars = [], 0
+    if batch:
+        yield _frame(batch, scope)
+
+
+def _frame(batch: list[Record], scope: str) -> pl.DataFrame:
+    columns = dict(zip(Record._fields, zip(*batch, strict=True), strict=True))
+    return pl.DataFrame([_series(name, columns[name]) for name in schemas.RECORDS]).with_columns(
+        pl.col("scope").fill_null(pl.lit(scope)), pl.col("text").str.replace_all(r"\r\n?", "\n")
+    )
+
+
+def _series(name: str, values: tuple[object, ...]) -> pl.Series:
+    dtype = schemas.RECORDS[name]
+    if dtype == schemas.TIME:
+        return pl.Series(name, values, pl.Int64).cast(dtype)
+    try:
+        return pl.Series(name, values, dtype)
+    except UnicodeEncodeError:  # half a surrogate pair is valid JSON, but has no UTF-8 form
+        return pl.Series(name, [_SURROGATE.sub("\ufffd", v) if isinstance(v, str) else v for v in values], dtype)

@@ -1,0 +1,121 @@
+"""Reads one source: through its archives, down to each chat, leaving nothing out in silence."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo
+
+import polars as pl
+
+from memsift.readers import files, layout
+from memsift.readers.files import File
+from memsift.readers.formats import open_chat
+from memsift.readers.log import ReadLog, UnreadableError
+from memsift.readers.options import ReadOptions
+from memsift.readers.reading import WRONG_SHAPE, Reading
+from memsift.readers.records import Record, frames
+from memsift.readers.sources import Source
+from memsift.readers.times import Clock
+
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_NO_CHAT = ("unknown_format", "other_json", "html", "empty_file")
+
+
+def read(source: Source, options: ReadOptions, log: ReadLog, *, scope: str, timezone: str) -> Iterator[pl.DataFrame]:
+    """The source's records, in frames of `schemas.RECORDS`. Whatever cannot be read goes to `log`."""
+    return frames(_Walk(source, options, log, scope, ZoneInfo(timezone)).records(), scope)
+
+
+@dataclass
+class _Walk:
+    source: Source
+    options: ReadOptions
+    log: ReadLog
+    scope: str
+    zone: ZoneInfo
+    accounted: bool = False  # whether a chat was recognised or a fault reported
+
+    def records(self) -> Iterator[Record]:
+        file = files.on_disk(self.source, self.options)
+        if not self.source.named and self._is_enclosure(file):
+            return
+        yield from self._file(file)
+        if not self.accounted and (self.source.named or layout.promises_chat(file.path)):
+            detail = "holds no chat export that memsift knows; docs/exports.md lists them"
+            self.log.add(file.name, "", "unknown_format", detail, expected=False)
+
+    def _file(self, file: File) -> Iterator[Record]:
+        reading = Reading(file, self.options, self.log, self.scope, Clock(self.zone, self.options.date_order))
+        try:
+            yield from self._content(reading)
+        except UnreadableError as error:
+            if error.cause in _NO_CHAT and self._is_side_file(file, error.cause):
+                self._leave_out(file)
+            elif not (error.cause in _NO_CHAT and reading.faulty):
+                reading.fault(error.cause, error.detail)
+        except UnicodeError:
+            reading.fault("encoding", "is not in the expected encoding; save it as UTF-8, or set input.encoding")
+        except (*files.DAMAGE, *WRONG_SHAPE) as error:
+            if reason := getattr(error, "strerror", None):
+                reading.fault("unreadable", f"cannot be read: {reason}")
+            else:
+                reading.fault("damaged", "is damaged, truncated or packed in an unusual way; download it again")
+        self.accounted |= reading.faulty
+
+    def _content(self, reading: Reading) -> Iterator[Record]:
+        file = reading.file
+        with file.open() as stream:
+            magic = stream.peek(4)[:4]
+            if not magic.startswith((files.ZIP, files.GZIP, files.ZSTD)):
+                name, records = open_chat(stream, reading)
+                self.log.recognise(self.source.name, name)
+                self.accounted = True
+                yield from _checked(records, reading)
+                return
+        if file.depth >= self.options.max_archive_depth:
+            raise UnreadableError("archive_too_deep", "is nested deeper than input.max_archive_depth; unpack it first")
+        if magic != files.ZIP:
+            yield from self._file(files.decompressed(file, magic))
+            return
+        for entry in files.entries(file):
+            if not self._is_enclosure(entry):
+                yield from self._file(entry)
+
+    def _is_enclosure(self, file: File) -> bool:
+        if found := layout.is_enclosure(file.path, lambda path: file.find(path) is not None):
+            self._leave_out(file)
+        return found
+
+    def _is_side_file(self, file: File, cause: str) -> bool:
+        """Exports keep gaining JSON files of their own, so inside a zip any sound one passes without a warning."""
+        if file.name == self.source.name:
+            return not self.source.named and not layout.promises_chat(file.path)
+        return cause == "other_json" or not layout.promises_chat(file.path)
+
+    def _leave_out(self, file: File) -> None:
+        entry = file.name.removeprefix(self.source.name).removeprefix("/")
+        self.log.add(self.source.name, entry, "side_file", "media, or another file that is no chat", expected=True)
+
+
+def _checked(records: Iterator[Record], reading: Reading) -> Iterator[Record]:
+    """The records that have text of a usable size, and a warning if a file has none."""
+    limit, count = reading.options.max_message_chars, 0
+    for record in records:
+        text = record.text
+        if not record.deleted:
+            if not text or text.isspace():
+                reading.leave_out("no_text")
+                continue
+            if len(text) > limit:
+                reading.fault("message_too_long", "has a message longer than input.max_message_chars")
+                continue
+            if not text.isascii() and _UNDECODED.search(text):
+                reading.fault("encoding", "has bytes that are not UTF-8, kept as \ufffd; input.encoding may help")
+        count += 1
+        yield record
+    if not count and not reading.faulty:
+        reading.line = reading.item = 0
+        if reading.only_deliberate:
+            return
+        what = "every message is empty, with no text" if reading.causes else "holds no messages"
+        reading.fault("no_messages", f"{what}; check the exporter's settings and permissions")
