@@ -30,6 +30,14 @@ _BARE_QUESTION = (
 _RETURNED = r"(?i)^\W*(?:(?:and|what about|how about) (?:you|yourself|u)|you|wbu|hbu|right)\W*$"
 _NO_REPLY = r"(?i)^\W*(?:hi|hey|hello|thanks?|thx|wow|whoa|oh+\W*$|lol\W*$|(?:ha)+\W*$|sorry|congrat\w*|bye|good (?:morning|night|question))\b"
 _HAS_SUBJECT = r"(?i)\b(?:i|we|im|ive|you)\b|^my \w+ \w+ \w+|^(?:that|this|there)\b ?(?:['’]s|is|was|sounds)"
+_HAS_VERB = (
+    r"(?i)^(?:\S+ ){2,}(?:is|are|was|were|has|does|can|sounds|looks)\b|\w['’]s (?:an?|so|my|mostly|been|really)\b"
+)
+_CLOSED_QUESTION = r"(?i)^(?:\w+, |so |and )?(?:do|does|did|are|is|was|were|have|has|will|would|can|could) [^,]*$"
+_YES_OR_NO = (
+    r"(?i)^\W*(?:\w+\W+)?(?:ye[sap]+h?|yup|ya|no+|nope|nah|not|never|sure|of course|absolutely|definitely|totally|correct"
+    r"|uh.?huh|sometimes|always|often|rarely|occasionally|once|twice|only|mostly|maybe|kind of|a (?:bit|little)|since|every)\b"
+)
 _ECHO = (
     r"(?i)^(?:\w+\W+){0,2}(?:i|we)(?: sure| really| certainly)?"
     r"(?:(?: (?:am|are|was|were|do|did|have|will|can)|['’]m|['’]ve)(?: not|n['’]?t)?| won['’]t| can['’]t)\W*$"
@@ -108,6 +116,13 @@ def pair_replies(sentences: pl.DataFrame, max_words: int) -> pl.DataFrame:
         & elliptical
         & statement.str.contains(r"\w")
         & ~statement.str.contains(f"[?？]|{_NO_REPLY}|^{ATTACHMENT_NOTE}")
+    )
+    # A reply has to be of the kind that was asked for: yes or no, or else a bare phrase.
+    closed = pl.col("question").str.contains(_CLOSED_QUESTION) & ~pl.col("question").str.contains(" or ")
+    reply &= (
+        statement.str.contains(_YES_OR_NO)
+        | statement.str.contains(_ECHO)
+        | ~(closed | statement.str.contains(_HAS_VERB))
     )
     paired = pl.col("question").is_not_null()
     return (

@@ -7,6 +7,7 @@ from memsift.transforms.extraction.grammar import (
     AUXILIARY,
     COMMON_VERB,
     DETERMINER,
+    FINITE_VERB,
     FIRST_PERSON,
     MODAL,
     PARTICULAR,
@@ -14,8 +15,13 @@ from memsift.transforms.extraction.grammar import (
     PLAIN_VERB,
     RELATION,
     WH_WORD,
+    content_words,
+    inflect,
     rewrite,
+    uncapitalised,
 )
+
+_SHORTEST_PRESUMING_QUESTION = 70  # characters; "Book my flight to Rome" is only a request
 
 _INVERTED = (
     rf"(?:(?:{MODAL}|do|did|are|were|have)(?: not)? you|(?:{MODAL}|am|do) (?:I|we)|(?:is|are|was) there"
@@ -26,9 +32,12 @@ _QUESTION = (
     rf"|(?:what|how|where) (?:{MODAL}|do|does|did|is|are)\b|any (?:\w+ )?(?:tips|ideas?|advice|suggestions|thoughts|recommendations)\b"
     r"|(?:and )?you\?|wbu\b|hbu\b)"
 )
-_ORDER = r"(?:find|give|show|tell|help|send|make|write|suggest|recommend|explain|get|book|list|plan|draft|teach|walk)"
+_ORDER = (
+    r"(?:(?:find|give|show|tell|help|send|make|write|get|book|teach|walk) me (?:an?|some|the|how|what|with|through|\d+"
+    r"|find|plan|write|pick|choose|understand|figure)\b|(?:suggest|recommend|explain|draft) (?:an?|some\w*|how|what)\b)"
+)
 _REQUEST = (
-    rf"(?:please\b|let me know|let us\b|feel free|{_ORDER} (?:me|us)\b|(?:suggest|recommend|explain) (?:an?|some\w*|how|what)\b"
+    r"(?:please\b|let me know|let us\b|feel free"
     r"|I (?:(?:would like|want|need) you to|would (?:really )?appreciate (?:it if|some|any|your)|need (?:some |your )?(?:help|advice)"
     r"|would (?:love|like) (?:some|your) (?:help|advice|tips|feedback|guidance|input)|(?:was|am) hoping you)\b"
     r"|here is (?:my (?:current )?code|what I have)\b)"
@@ -37,21 +46,28 @@ _IMPERATIVE = (
     rf"(?i)^(?:(?:just|now|always|never|do not|kindly) )*(?:{PLAIN_VERB}(?: |$)|be |keep |"
     rf"{COMMON_VERB} (?:{DETERMINER}|me|us|it|them|out|up|all|\d+)\b)"
 )
-_NOUN_OPENING = rf"(?i)^\w+ (?:\w+ )?(?:{AUXILIARY}|of)\b"
+_NOUN_OPENING = rf"(?i)^\w+ (?:\w+ )?(?:{AUXILIARY}|of)\b|^[^,]+ here,"
 _JOINT = r"(?:(?:[,;:]| -|–|—|\.\.\.) ?(?:(?:and|but|so|or|also|now) )*| (?:and|but|so) )"
-_BEFORE_ASK = rf"(?i)^(?P<told>.+?)(?:{_JOINT}(?P<ask>{_QUESTION}|{_REQUEST})| (?P<bare>(?:can|could) you|(?:how|what) about you|how are you|do you)\b)(?P<rest>.*)"
-_GIVEN = (
-    r"(?i)(?:\b(?:considering|given|since|because|now that|as|seeing as|knowing|but)(?: that| the fact that)?|[,;]| -) "
-    rf"(?P<given>(?:I|we) {ADVERBS}(?:am|are|was|have|had|do not|cannot|{PAST_VERB}|{COMMON_VERB})\b.*"
-    rf"|(?:my|our) (?:\S+ ){{1,4}}?(?:is|are|was|has|have|{PAST_VERB}|{COMMON_VERB}s)\b.*)"
+_ASK_STARTS = (
+    rf"(?i){_JOINT}(?P<ask>{_QUESTION}|{_REQUEST})|(?:[,;:]| -|–|—|,? so) ?(?P<order>{_ORDER})"
+    r"| (?P<bare>(?:can|could|do|(?:how|what) about|how are) you\b)"
+)
+_OWN_CLAUSE = (
+    rf"(?:I|we) {ADVERBS}(?:am|are|was|have|had|do not|cannot|{PAST_VERB}|{COMMON_VERB})\b"
+    rf"|(?:my|our) (?:[^\s,]+ ){{1,4}}?(?:is|are|was|has|have|{PAST_VERB}|{COMMON_VERB}s)\b"
+)
+_TELLING_RESUMES = (
+    r"(?i)(?:,? (?:especially )?(?:considering|given|since|because|now that|seeing as|knowing|but)(?: that)?"
+    rf"|[,;](?: and| as)?| -| the fact that) (?P<told>{_OWN_CLAUSE})"
 )
 _FIRST_FRAME = (
-    (r"(?i)^as (an? [^,]{3,60}), .*", "I am ${1}"),
+    (r"(?i)^as (an? [^,]{3,60}(?:, [^,]+)?)$", "I am ${1}"),
     (r"(?i)^(?:since|because|given that|now that|considering(?: that)?) ((?:I|we|my|our) [^,]+)$", "${1}"),
 )
 _EMPTY_LEAD = (
     rf"(?i)^(?:I (?:am|was) {ADVERBS}(?:curious|wondering|confused|not sure|stuck)|I (?:wonder|have a question)"
-    r"|(?:if|when|once|before|after|for|in|with|speaking of|as for|given|considering|to|based on)\b[^,]*|\S+(?: \S+)?)$"
+    r"|(?:if|when|once|before|after|for|in|with|between|speaking of|as for|given|considering|to|based on)\b[^,]*(?:, \d+)?"
+    r"|\S+(?: \S+)?)$"
 )
 _STANDING_ORDER = (
     r"(?i)^(?:please )?(?:(?:from now on|going forward|in (?:the )?future),? |always |never (?:use|call|suggest|send|include"
@@ -76,53 +92,91 @@ _TO_DO = (
 def separate_asks(frame: pl.DataFrame) -> pl.DataFrame:
     """Cut each `claim` down to what it tells, and set `ask` to `question` or `request` where it tells nothing.
 
-    `reported` marks what can be kept only in the speaker's own words: a standing instruction, a proposal, or a question
-    that takes particulars of the speaker's life for granted.
+    `reported` is the verb for what can be kept only in the speaker's own words: a standing instruction, a proposal,
+    advice that was asked for, or a question that takes particulars of the speaker's life for granted. When such a
+    question follows a statement, it goes to `aside`.
     """
     claim = pl.col("claim")
-    frame = frame.with_columns(claim=rewrite(claim, *_TO_DO)).with_columns(parts=claim.str.extract_groups(_BEFORE_ASK))
-    parts = pl.col("parts").struct
-    order = claim.str.contains(_IMPERATIVE) & ~claim.str.contains(_NOUN_OPENING)
+    frame = _mark_openings(frame.with_columns(claim=rewrite(claim, *_TO_DO)))
+    frame = frame.join(_split_asks(frame), on="row", how="left", maintain_order="left")
+    asks, told, asked = pl.col("asked").is_not_null(), pl.col("told"), pl.col("asked")
+    presumes = (
+        asked.str.contains(rf"(?i)\b(?:my|our) \w|\b(?:I|we) {ADVERBS}(?:have|{PAST_VERB})\b")
+        & asked.str.contains(PARTICULAR)
+        & (asked.str.len_chars() >= _SHORTEST_PRESUMING_QUESTION)
+    )
     frame = frame.with_columns(
-        request=order | claim.str.contains(rf"(?i)^(?:{_REQUEST}|(?:can|could|would|will) you\b)"),
-        inquiry=claim.str.contains(rf"(?i)^(?:{_QUESTION}|(?:{WH_WORD}|{AUXILIARY})\b[^,]*\?)"),
-        told=rewrite(parts["told"], *_FIRST_FRAME),
-        asked=pl.coalesce(parts["ask"], parts["bare"]) + parts["rest"],
+        told=pl.coalesce(told, "I have a " + asked.str.extract(rf"(?i)\bmy (\d+[- ]\w+[- ]old {RELATION})\b")),
+        presumes=presumes,
     )
-    opens_with_ask = pl.col("request") | pl.col("inquiry")
-    # "I have two cats, any siblings?" asks in its last clause, whatever the words.
-    before_last_clause = claim.str.extract(rf"^(.*{FIRST_PERSON}.*?){_JOINT}[^,;]*\?$")
-    asks = opens_with_ask | pl.col("asked").is_not_null() | claim.str.ends_with("?")
-    told = pl.coalesce("told", before_last_clause)
-    frame = frame.with_columns(
-        asks=asks,
-        told=pl.when(~opens_with_ask & ~told.str.contains(_EMPTY_LEAD)).then(told),
-        given=pl.when(opens_with_ask)
-        .then(claim)
-        .otherwise("asked")
-        .str.extract(_GIVEN)
-        .str.replace(rf"(?i){_JOINT}(?:{_QUESTION}|{_REQUEST}).*|[?!.]+$", ""),
+    advice = (
+        pl.col("request")
+        & pl.col("answering")
+        & ~claim.str.contains(rf"{FIRST_PERSON}|\?")
+        & (content_words(claim) >= 4)
     )
-    fact = pl.concat_str("told", "given", separator=", and ", ignore_nulls=True)
-    own_particular = claim.str.contains(rf"(?i:\b(?:my|our) \w|\b(?:I|we) {ADVERBS}(?:have|{PAST_VERB})\b)") & (
-        claim.str.contains(PARTICULAR) & (claim.str.len_chars() >= 100)
-    )
-    proposal = claim.str.contains(r"(?i)^let us ") & claim.str.contains(PARTICULAR)
-    relative = claim.str.extract(rf"(?i)\bmy ((?:\d+[- ]\w+[- ]old) {RELATION})\b")
-    frame = frame.with_columns(fact=pl.coalesce(pl.when(fact != "").then(fact), "I have a " + relative)).with_columns(
-        reported=pl.when(claim.str.contains(_STANDING_ORDER) & pl.col("asks"))
-        .then(pl.lit("instruction"))
-        .when(claim.str.contains(_STANDING_ORDER) & claim.str.contains(r"(?i)^(?:from|going|in)"))
-        .then(pl.lit("instruction"))
-        .when(pl.col("asks") & pl.col("fact").is_null() & own_particular)
+    reported = (
+        pl.when(claim.str.contains(_STANDING_ORDER) & ~claim.str.contains(rf"^\w+ (?:been|{PAST_VERB}|\w+ing)\b"))
+        .then(pl.lit("instructed"))
+        .when(told.is_not_null() | ~asks)
+        .then(None)
+        .when("presumes")
         .then(pl.lit("asked"))
-        .when(proposal & pl.col("fact").is_null())
+        .when(advice | (claim.str.contains(r"(?i)^let us ") & claim.str.contains(PARTICULAR)))
         .then(pl.lit("suggested"))
     )
-    plain = pl.col("asks") & pl.col("reported").is_null()
+    frame = frame.with_columns(reported=reported)
+    plain = asks & pl.col("reported").is_null()
+    kind = pl.when("request").then(pl.lit("request")).otherwise(pl.lit("question"))
     return frame.with_columns(
-        claim=pl.when(plain).then(pl.coalesce("fact", claim)).otherwise(claim),
-        ask=pl.when(plain & pl.col("fact").is_null()).then(
-            pl.when("request").then(pl.lit("request")).otherwise(pl.lit("question"))
-        ),
-    ).drop("parts", "request", "inquiry", "told", "asked", "asks", "given", "fact")
+        claim=pl.when(plain).then(pl.coalesce(told, claim)).otherwise(claim),
+        ask=pl.when(plain & told.is_null()).then(kind),
+        aside=pl.when(plain & told.is_not_null() & pl.col("presumes")).then(asked),
+    )
+
+
+def _mark_openings(frame: pl.DataFrame) -> pl.DataFrame:
+    """Add `request` and `inquiry`, by how the sentence opens."""
+    claim = pl.col("claim")
+    inquiry = claim.str.contains(rf"(?i)^(?:{_QUESTION}|(?:{WH_WORD}|{AUXILIARY})\b[^,]*\?)")
+    any_verb = inflect(uncapitalised(claim).str.extract(rf"^([a-z]+) (?:and \w+ )?(?:{DETERMINER}|with|in) "), "third")
+    order = (claim.str.contains(_IMPERATIVE) & ~claim.str.contains(_NOUN_OPENING)) | (
+        any_verb.is_not_null() & ~claim.str.contains(rf"{FINITE_VERB}|{FIRST_PERSON}")
+    )
+    polite = claim.str.contains(rf"(?i)^(?:{_REQUEST}|(?:can|could|would|will) you\b)")
+    return frame.with_columns(inquiry=inquiry).with_columns(request=polite | (order & ~pl.col("inquiry")))
+
+
+def _split_asks(frame: pl.DataFrame) -> pl.DataFrame:
+    """For each row that asks anything: the clauses that it has `told`, and the longest that it has `asked`."""
+    claim, clause, asking = pl.col("claim"), pl.col("clause"), pl.col("asking")
+    opening = pl.when(pl.col("request") | pl.col("inquiry")).then(pl.lit("\t")).otherwise(pl.lit(""))
+    marked = opening + claim.str.replace_all(_ASK_STARTS, "\n\t${ask}${order}${bare}")
+    # "I have two cats, any siblings?" asks in its last clause, whatever the words.
+    by_mark_alone = rewrite(
+        claim, (rf"^(.*{FIRST_PERSON}.*?){_JOINT}([^,;]*\?)$", "${1}\n\t${2}"), (r"^[^\n]*\?$", "\t${0}")
+    )
+    clauses = (
+        frame.select("row", "claim", clause=marked)
+        .filter(clause.str.contains("\t", literal=True) | claim.str.ends_with("?"))
+        .select(
+            "row",
+            clause=pl.when(clause.str.contains("\t", literal=True))
+            .then(clause)
+            .otherwise(by_mark_alone)
+            .str.split("\n"),
+        )
+        .explode("clause")
+    )
+    resumed = pl.when(clause.str.starts_with("\t")).then(clause.str.replace(_TELLING_RESUMES, "\n${told}"))
+    clauses = (
+        clauses.with_columns(clause=resumed.otherwise(clause).str.split("\n"))
+        .explode("clause")
+        .with_columns(asking=clause.str.starts_with("\t"), clause=clause.str.strip_prefix("\t"))
+        .with_columns(told=pl.when(~asking).then(rewrite(clause, *_FIRST_FRAME, (r"[?!.]+$", ""))))
+        .with_columns(told=pl.when(~pl.col("told").str.contains(_EMPTY_LEAD)).then("told"))
+    )
+    return clauses.group_by("row").agg(
+        told=pl.col("told").str.join(", and ").replace("", None),
+        asked=clause.sort_by(asking * clause.str.len_chars(), maintain_order=True).last(),
+    )

@@ -7,15 +7,16 @@ from memsift.transforms.extraction.grammar import (
     ADVERBS,
     AUXILIARY,
     DETERMINER,
+    FINITE_VERB,
     PAST_VERB,
     PREPOSITION,
     rewrite,
 )
 from memsift.transforms.patterns import EMOJI, LIST_BULLET, listed
 
-# Inside a title, a link or code, these stand in for spaces and punctuation. Regular expressions count them as letters,
+# Inside a title, a link or code, these stand in for spaces and punctuation. Unicode counts them as letters,
 # so the whole span is one word that no rule can enter.
-_SHIELDS = dict(zip(" ',?!;:/-.", "‿ʼ⁀⁔︳︴﹍﹎﹏ˑ", strict=True))
+_SHIELDS = dict(zip(" ',?!;:/-.", "ˌˈˎˀˁˏˉˊˋˑ", strict=True))
 _SHIELD_EDGE = "ˍ"
 _TITLE_WORD = r"(?:I|Me|My|Mine|You|Your|We|Us|Our|It|He|She|Her|They|Them)"
 _VERBATIM = (
@@ -55,6 +56,7 @@ _ENDINGS = (
     (r"\b(I|[Ww]e) going to\b", "${1} am going to"),
     (r"\b([Ww]e) am\b", "${1} are"),
     (r"\bhave have to\b", "have to"),
+    (r"\bis have to\b", "has to"),
     (rf"\b(I|[Ww]e) have got ({DETERMINER}|\d+|two|three)\b", "${1} have ${2}"),
 )
 
@@ -66,6 +68,7 @@ _PREAMBLE = (
     r"|(?:I )?(?:just )?wanted to (?:let you know|tell you|share|say|mention)(?: that)?|did I (?:tell you|mention)(?: that)?)"
 )
 _PADDING = (
+    (rf"(?i)^I (?:am|was) {ADVERBS}(?:curious|wondering)[,:] ", ""),
     (rf"(?i)^{_OPENERS}+", ""),
     (rf"(?i)^(?:{listed('extraction_openers')}|{_PREAMBLE}) (I|my|we|our)\b", "${1}"),
     (r"^[Ss]o ((?:the|it|this|that|he|she|they|now|yesterday|today|last|next)\b)", "${1}"),
@@ -84,8 +87,9 @@ _STATE = (
     r"|married|still|super (?:excited|stoked|happy)|so (?:excited|glad|happy|proud|grateful|thankful))"
 )
 _DOING = r"(?:[a-z]+ing)"
-_OBJECT = rf"(?:{DETERMINER}|{PREPOSITION}|\d\w*|it|them|back|up|out|home|married|engaged|two|three|[a-z]+ing|(?-i:\p{{Lu}}\w+))"
+_OBJECT = rf"(?:{DETERMINER}|{PREPOSITION}|\d\w*|it|them|when|back|up|out|home|married|engaged|two|three|[a-z]+ing|(?-i:\p{{Lu}}\w+))"
 _DROPPED_SUBJECTS = (
+    (r"^((?:sounds|looks|feels|seems) like|(?:makes|helps|keeps|reminds|gives) (?:me|us))\b", "It ${1}"),
     (rf"(?i)^({ADVERBS}been)\b", "I have ${1}"),
     (rf"(?i)^({ADVERBS}(?:{PAST_VERB}|did|took|read) {_OBJECT})\b", "I ${1}"),
     (
@@ -98,8 +102,9 @@ _DROPPED_SUBJECTS = (
 _DROPPED_AM = (
     rf"(?i)^{ADVERBS}(?:{_STATE} (?:{PREPOSITION}|that|you|[a-z]+ing)\b|(?:about|off) to |{_DOING} {_OBJECT}\b)"
 )
-_FINITE = (
-    rf"\b(?:{AUXILIARY}|{PAST_VERB}|(?:help|make|give|bring|keep|take|mean|feel|sound|seem|let|get|remind|show)s)\b"
+
+_GERUND_AS_SUBJECT = (
+    r"[^ts] (?:is|was|has|can|helps|makes|gives|brings|keeps)\b|\w{2}[ts] (?:is|was|has|can|helps|makes)\b"
 )
 
 
@@ -170,7 +175,7 @@ def restore_subject(frame: pl.DataFrame, column: str) -> pl.DataFrame:
     participle = text.str.contains(r"^\w+ed (?:by|on|with)\b[^,]*, |^\w+ed by\b|^\w+ing\b[^,]*, (?:I|we|my|it|the)\b")
     lacks_am = (
         text.str.contains(_DROPPED_AM)
-        & ~first_clause.str.replace(r"^\S+ \S+|\bto \w+", "").str.contains(_FINITE)
+        & ~first_clause.str.replace(r"^\S+ \S+|\bto \w+", "").str.contains(FINITE_VERB)
         & ~text.str.contains(
             r"(?i)^(?:\w*thing|during|morning|evening|spring|bring|speaking|according|regarding|amazing)\b"
         )

@@ -10,7 +10,9 @@ from memsift.transforms.patterns import any_of, listed
 
 MODAL = r"(?:can|cannot|could|will|would|shall|should|may|might|must)"
 AUXILIARY = rf"(?:am|is|are|was|were|do|does|did|have|has|had|{MODAL})"
-ADVERB = rf"(?:{listed('extraction_adverbs')}|[a-z]+(?:[^pr\W]|[aeu]r|[er]p)ly|kind of|sort of|no longer)"
+# The letters before -ly tell "really" and "happily" from "apply", "rely" and "family".
+_LY_ADVERB = r"(?:[a-z]{2,}(?:[b-eg-hk-nr-y]|[a-ln-z]i|[er]p|ef)ly|only|early)"
+ADVERB = rf"(?:{listed('extraction_adverbs')}|{_LY_ADVERB}|kind of|sort of|no longer)"
 ADVERBS = rf"(?:{ADVERB} )*"
 PREPOSITION = (
     r"(?:about|above|across|after|against|along|among|around|as|at|before|behind|between|by|during|for|from|in|inside"
@@ -37,8 +39,13 @@ CALENDAR_NAME = (
 # A number, or a capital inside a sentence: the sign of a particular rather than a generality.
 PARTICULAR = r"\d|[\w,] [\"(]?\p{Lu}[\p{L}]"
 _FUNCTION_WORD = (
-    rf"(?i)^(?:{AUXILIARY}|{PREPOSITION}|{DETERMINER}|{SUBORDINATOR}|{WH_WORD}|it|he|she|they|we|you|there|here|and|but|or"
-    r"|(?:some|every|any|no)(?:one|thing|body)|one|two|three|four|five|all|both|most|many|not|people|me|be|been|being)$"
+    rf"(?i)^(?:{AUXILIARY}|{PREPOSITION}|{DETERMINER}|{SUBORDINATOR}|{WH_WORD}|it|he|she|they|we|you|there|here|and|but"
+    r"|or|(?:some|every|any|no)(?:one|thing|body)|one|all|both|most|many|not|me|be|been|being)$"
+)
+# An inflected verb, as far as that shows without parsing.
+FINITE_VERB = (
+    rf"\b(?:{AUXILIARY}|{PAST_VERB}|{COMMON_VERB}e?s|(?i:I|we|you|they|he|she|it|people) [a-z]+"
+    rf"|[a-z]+s (?:{ADVERB} )?(?:{COMMON_VERB}|{DETERMINER}|me|us|to|like))\b"
 )
 
 
@@ -72,13 +79,6 @@ def inflect(verb: pl.Expr, form: str, given: str = "base") -> pl.Expr:
     return verb.replace_strict(table[given], table[form], default=None)
 
 
-def gerund(verb: pl.Expr) -> pl.Expr:
-    """The -ing form of a verb in its base, past or -ing form."""
-    table = verbs().explode("pasts").drop_nulls("pasts").unique("pasts", keep="first")
-    of_past = verb.replace_strict(table["pasts"], table["gerund"], default=None)
-    return pl.coalesce(of_past, inflect(verb, "gerund"), pl.when(verb.str.ends_with("ing")).then(verb))
-
-
 @cache
 def _common_words() -> pl.Series:
     forms = _inflections().drop("word_class").unpivot()["value"].drop_nulls().str.split("/").explode()
@@ -88,6 +88,18 @@ def _common_words() -> pl.Series:
 def is_common_word(word: pl.Expr) -> pl.Expr:
     """Whether a word, in any case, is ordinary English and so need not be a name."""
     return word.str.contains(_FUNCTION_WORD) | word.str.to_lowercase().is_in(_common_words().implode())
+
+
+@cache
+def _empty_words() -> list[str]:
+    return [word + ending for word in words("extraction_empty") for ending in ("", "s", "d", "ed", "ing")]
+
+
+def content_words(text: pl.Expr) -> pl.Expr:
+    """How many words say something particular: not function words, adverbs or stock praise."""
+    word = pl.element()
+    empty = word.is_in(_empty_words()) | word.str.contains(rf"{_FUNCTION_WORD}|^{ADVERB}$")
+    return text.str.to_lowercase().str.extract_all(r"\w+(?:['-]\w+)*").list.eval(~empty).list.sum()
 
 
 def capitalised(text: pl.Expr) -> pl.Expr:

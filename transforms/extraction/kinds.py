@@ -5,6 +5,7 @@ import polars as pl
 from memsift.transforms.extraction.grammar import (
     ADVERBS,
     AUXILIARY,
+    FINITE_VERB,
     FIRST_PERSON,
     PARTICULAR,
     PAST_VERB,
@@ -22,6 +23,7 @@ DETAILS = {
     "about_listener": "Praise, sympathy or good wishes for the listener",
     "unclear_reference": "Says little, and about something that it does not name",
     "incomplete": "Not a whole statement",
+    "vague": "Stock phrases that name nothing in particular",
 }
 
 _I = r"(?:I|we)"
@@ -44,6 +46,9 @@ _ON_THE_WAY = (
 _PASSING = (
     rf"(?i)^(?:{_I} (?:am|are) )?{ADVERBS}{_ON_THE_WAY}{_FOR_NOW}(?:$|(?:,| -| so| and) (?:\S+ ?){{1,6}}$)"
     rf"|^(?:I will )?(?:be|call you|text you|talk) (?:right back|(?:there|back) in (?:a )?\w+(?: min\w*| sec\w*)?$)|\b(?:brb|gtg|ttyl)\b"
+    r"|^(?:hang on|hold on|(?:just a|one) (?:sec|second|moment|minute))\b(?: ?\S+){0,8}$"
+    r"|^I am (?:in|at|on) the (?-i:[a-z]+(?: [a-z]+)?) (?:right now|rn|atm|at the moment)\b"
+    r"|^(?:\S+ ){0,8}(?:talk|speak|call you|text you|be back) (?:in a (?:bit|sec|minute)|later|soon)$"
     r"|^(?:I )?(?:have|got|need) to (?:go|run|head out)(?: now)?(?:$|,)|^I just (?:woke up|got (?:home|up|here))$"
     r"|^my (?:phone|battery|laptop|wifi|internet|connection) is (?:about to die|dying|at \d+|almost dead|low|slow today|acting up)"
     r"|^it is (?:\w+ )?(?:raining|snowing|freezing|pouring|sunny|cold|hot)(?: (?:here|outside|out|today|right now|now|again))*$"
@@ -54,6 +59,8 @@ _TO_LISTENER = (
     rf"|love (?:how|that|your)|be here|here for|let you know|keep you|wait to (?:see|hear)|cannot wait to (?:see|hear)|grateful|thankful)\b|(?:hope|glad|good luck|congrat\w+|sounds|seems|looks)\b"
     rf"|(?:it|that|this) (?:is|was|must|sounds|seems|looks)\b|you {ADVERBS}(?:should|must|can|could|will|got|deserve|look|seem|sound|are|have got)\b|your\b)"
 )
+
+_COURTESY = r"(?i)^(?:thanks?|congrat\w+|good luck)\b"
 
 _TYPES = {
     "task": rf"\b{_I} {ADVERBS}(?:need to|have to|must|should|have got to|promised to|owe)\b|\b(?:deadline|due|to-?do)\b",
@@ -71,12 +78,11 @@ _HEDGE = r"(?i)\b(?:maybe|might|perhaps|probably|possibly|I (?:think|guess|suppo
 
 def rejection(*, attachments: bool) -> pl.Expr:
     """The reason why a row is no memory, or null. The first that applies wins."""
-    claim = pl.col("claim")
-    word_count = claim.str.count_matches(r"\S+")
-    particular = claim.str.contains(PARTICULAR)
-    own = claim.str.contains(FIRST_PERSON)
-    thin = ~particular & (claim.str.count_matches(r"\w{5,}") < 3)
-    reasons = (
+    claim, content = pl.col("claim"), pl.col("content")
+    particular, own = claim.str.contains(PARTICULAR), claim.str.contains(FIRST_PERSON)
+    of_own_life = claim.str.contains(r"(?i)\b(?:my|our|me about)\b|. I ")
+    to_listener = claim.str.contains(_TO_LISTENER) & claim.str.contains(SECOND_PERSON) | claim.str.contains(_COURTESY)
+    return _first_of(
         (None, pl.col("trusted")),
         ("code", pl.col("kind") == "code"),
         ("quoted_text", pl.col("kind") == "quoted"),
@@ -89,20 +95,27 @@ def rejection(*, attachments: bool) -> pl.Expr:
         ("question", pl.col("ask") == "question"),
         ("request", pl.col("ask") == "request"),
         ("passing_context", claim.str.contains(_PASSING) & ~claim.str.contains(_LASTING)),
-        (
-            "about_listener",
-            claim.str.contains(_TO_LISTENER)
-            & claim.str.contains(SECOND_PERSON)
-            & ~particular
-            & ~claim.str.contains(r"(?i)\b(?:my|our)\b|. I "),
-        ),
-        (
-            "unclear_reference",
-            pl.col("dangling") & thin & (pl.col("topic").is_null() | ~own) & ~claim.str.contains(r"(?i)\b(?:my|our) "),
-        ),
-        ("incomplete", (word_count < 2) | (claim.str.ends_with(":") & (thin | ~own))),
+        ("about_listener", to_listener & ~particular & ~of_own_life & (content < 5)),
+        ("incomplete", ~claim.str.contains(" ") | (claim.str.ends_with(":") & ((content < 4) | ~own))),
+        ("vague", (content == 0) & ~particular),
     )
-    return pl.coalesce(pl.when(applies).then(pl.lit(reason or "")) for reason, applies in reasons).replace("", None)
+
+
+def too_unclear() -> pl.Expr:
+    """Whether a sentence that cannot stand alone says too little to be worth keeping with its context."""
+    claim = pl.col("claim")
+    needed = (
+        pl.when(claim.str.contains(r"(?i)\b(?:I|me|my|we|our)\b"))
+        .then(1)
+        .when(pl.col("context").is_not_null())
+        .then(2)
+        .otherwise(2 + claim.str.contains(FINITE_VERB))
+    )
+    return pl.col("dangling") & ~claim.str.contains(PARTICULAR) & (pl.col("content") < needed)
+
+
+def _first_of(*choices: tuple[str | None, pl.Expr]) -> pl.Expr:
+    return pl.coalesce(pl.when(applies).then(pl.lit(choice or "")) for choice, applies in choices).replace("", None)
 
 
 def memory_type() -> pl.Expr:
@@ -110,13 +123,12 @@ def memory_type() -> pl.Expr:
     claim = pl.col("claim")
     dated = pl.col("event_start").is_not_null()
     ahead = pl.col("event_start") > pl.col("sent_at").dt.date()
-    kinds = (
-        ("preference", pl.col("reported") == "instruction"),
+    return _first_of(
+        ("preference", pl.col("reported") == "instructed"),
         *((kind, claim.str.contains(f"(?i){pattern}")) for kind, pattern in _TYPES.items()),
         ("plan", ahead & claim.str.contains(rf"(?i)\b{_I} ")),
         ("event", dated | pl.col("attached") | (claim.str.contains(_HAPPENED) & ~claim.str.contains(_STATE))),
-    )
-    return pl.coalesce(*(pl.when(applies).then(pl.lit(kind)) for kind, applies in kinds), pl.lit("fact"))
+    ).fill_null("fact")
 
 
 def confidence() -> pl.Expr:

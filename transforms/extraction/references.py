@@ -1,4 +1,4 @@
-"""What "she", "it" and "they" stand for. Where no one referent is clear, the topic at hand is named instead."""
+"""What "she", "it" and "they" stand for. Only one clear referent is put in; else the row is `dangling`."""
 
 import polars as pl
 
@@ -7,8 +7,8 @@ from memsift.transforms.extraction.grammar import (
     ADVERBS,
     AUXILIARY,
     CALENDAR_NAME,
-    COMMON_VERB,
     DETERMINER,
+    FINITE_VERB,
     MAN,
     PARTICULAR,
     PAST_VERB,
@@ -17,8 +17,7 @@ from memsift.transforms.extraction.grammar import (
     SUBORDINATOR,
     WH_WORD,
     WOMAN,
-    gerund,
-    is_common_word,
+    content_words,
     rewrite,
     uncapitalised,
 )
@@ -33,41 +32,47 @@ _PHRASE_END = (
     rf"(?:[,;:(?]| - |[–—]| (?:{PREPOSITION}|{SUBORDINATOR}|{AUXILIARY}|{ADVERB}|{DETERMINER}|and|but|or|I|we|you|called|named"
     r"|yesterday|today|tomorrow|tonight|last|next|again|here|there|together|back|up|out)\b).*"
 )
-_CLAUSE_END = rf"(?:[,;:(?!]| - |[–—]| (?:{SUBORDINATOR}|and (?:I|it|we|they|{PAST_VERB})|but|I|we|last|next|this (?:week|month|year|morning)\w*|yesterday|today|tomorrow|recently|lately|a (?:few|couple|while)|\w+ \w+ ago)\b).*"
 _OBJECT = rf"^(?:.{{0,25}}, )?(?:I|[Ww]e) (?:(?:{AUXILIARY}|{ADVERB}|been) )*\w+(?: (?:to|on|at|in|up|out|for))? (?P<article>an?|this|these|some|two|three|my new|the new) (?P<thing>.+)"
 _VAGUE = r"\b(?:lot|bit|few|couple|while|time|way|blast|chance|look|kind|ton|bunch|day|week|month|year|weekend|morning|night|one|fan|thing)s?$"
 
 # An "it" that stands for nothing, or for what the sentence itself goes on to say.
 _EMPTY_IT = (
-    rf"(?i)\bit (?:(?:{AUXILIARY}|{ADVERB}|been|be|not|feels?|felt|seems?) )+(?:(?:an? )?(?:[\w-]+ ){{1,2}}(?:for \w+ )?"
+    rf"(?i)\bit (?:(?:{AUXILIARY}|{ADVERB}|been|be|not|feels?|felt|seems?) )+(?:(?:[b-z][\w-]+ |a[\w-]{{2,}} ){{1,2}}(?:for \w+ )?"
     r"(?:to [a-z]+|that|how|when|what|seeing|having|being|knowing|getting)\b|(?:rain|snow)ing|time\b|my birthday|a while)"
-    r"|\b(?:made?k?e? it|take it easy|it (?:turns|turned) out|when it comes|(?:find|makes?) it \w+ to)\b"
+    r"|\b(?:made?k?e? it|take it easy|it (?:turns|turned) out|it (?:sucks|hurts|helps) (?:to|when|that)|it is (?:all about|moments|times|people)|when it comes|(?:find|makes?) it \w+ to)\b"
 )
 _SAYS_THAT = r"(?:think|know|hope|guess|believe|feel|bet|agree|am sure|am glad)"
 _OPENS_WITH_PRONOUN = rf"(?i)^(?:(?:I {_SAYS_THAT}|\w+ly,?) )?(?:it|they|he|she|his|her|their|its|these|those|that|this|both|such|one of them)\b"
 _THIS_TIME = (
-    r"(?i)^this (?:morning|afternoon|evening|week|weekend|month|year|summer|winter|spring|fall|past|time|\w+day)\b"
+    r"(?i)\bthis (?:morning|afternoon|evening|week|weekend|month|year|summer|winter|spring|fall|past|time|\w+day)\b"
 )
 _POINTS_BACK = (
     r"(?i)\b(?:it|them|him|her|they|he|she|these|those)\b|\b(?:this|that|the other|another) one\b"
-    rf"|\b(?:this|that|there|one)(?:$|[,;]| - | (?:{PREPOSITION}|and|but|too|last|next|yesterday|tomorrow)\b)"
+    rf"|\b(?:this|that|there|one)(?:$|[,;]| - | (?:{PREPOSITION}|is|was|will|would|and|but|too|last|next|yesterday|tomorrow)\b)"
 )
+# "This series" and "the view was lovely" have no pronoun, yet need what came before.
+_LEANS = r"(?i)^(?:\S+ ){0,5}(?:this|these|those) [a-z]|^the (?:\S+ ){1,6}(?:was|were)\b|^(?:which|especially|same)\b"
 _NOUN_PHRASE = rf"(?i:\b(?:an?|the|my|our|your|some|\d+) \w)|[\w,] \"?\p{{Lu}}\w|\b[a-z]{{3,}}[^su\W]s\b|^\w+ing\b|^\w+ (?:is|are|has|was)\b"
 
 
 def resolve_references(frame: pl.DataFrame) -> pl.DataFrame:
-    """Put referents in place of pronouns in `claim`. Add `dangling` where one is left, and then its `topic` if known."""
-    frame = _resolve_things(_resolve_people(frame.with_columns(borrowed=pl.lit(None, pl.String))))
-    return _name_topics(frame)
+    """Put referents in place of pronouns in `claim`, and name their message in `borrowed`. Add `dangling`."""
+    frame = _resolve_people(frame.with_columns(borrowed=pl.lit(None, pl.String)))
+    frame = _resolve_we(_resolve_things(frame))
+    claim = pl.col("claim")
+    fragment = ~claim.str.contains(FINITE_VERB)
+    leans = claim.str.contains(_LEANS) & ~claim.str.contains(_THIS_TIME) & ~claim.str.contains(PARTICULAR)
+    return frame.with_columns(dangling=(_dangling(claim) | fragment | leans) & ~pl.col("attached"))
 
 
 def _dangling(claim: pl.Expr) -> pl.Expr:
     """Whether a pronoun comes before anything in the sentence that it could stand for."""
     text = claim.str.replace_all(_EMPTY_IT, "_")
-    opens = text.str.contains(_OPENS_WITH_PRONOUN) & ~text.str.contains(_THIS_TIME)
+    opens = text.str.replace(_THIS_TIME, "_").str.contains(_OPENS_WITH_PRONOUN)
     before = text.str.extract(rf"^(.*?)(?:{_POINTS_BACK})")
     has_own_object = before.str.contains(_NOUN_PHRASE) | before.str.contains(r"\w (?:and|but|because|so)\b|\w[,;]| - ")
-    return (opens | ~has_own_object).fill_null(False)
+    has_own_object &= content_words(before) > 0
+    return (opens | (before.is_not_null() & ~has_own_object)).fill_null(False)
 
 
 def _earlier(value: pl.Expr, passes: pl.Expr) -> pl.Expr:
@@ -182,51 +187,16 @@ def _resolve_things(frame: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _name_topics(frame: pl.DataFrame) -> pl.DataFrame:
+def _resolve_we(frame: pl.DataFrame) -> pl.DataFrame:
+    """After "I went with my sister", "we" is the two of them."""
     claim = pl.col("claim")
-    helpers = (
-        rf"(?:(?:{AUXILIARY}|{ADVERB}|been|(?:had|have|got|going|want|wanted|decided|used|need|planning|trying) to) )*"
+    company = rf"(?:(?i:my) (?:\w+ )?(?:{RELATION}s?|family|team|children)(?: {_NAME})?)"
+    companion = pl.coalesce(
+        claim.str.extract(rf"(?:^|, )({company}|{_NAME}) and I\b"),
+        claim.str.extract(
+            rf"^(?:[^,]*, )?I .*\b(?:with|took|met|visited) ({company})(?:$|[,;]| (?:{PREPOSITION}|last|yesterday)\b)"
+        ),
     )
-    deed = claim.str.extract_groups(
-        rf"^(?:.{{0,40}}?,? )??(?:I|[Ww]e) (?P<helpers>{helpers})(?P<verb>[a-z]+) (?P<rest>.+)"
-    ).struct
-    frame = frame.with_columns(
-        dangling=_dangling(claim),
-        verb=deed["verb"],
-        rest=deed["rest"].str.replace(_CLAUSE_END, ""),
-        helpers=deed["helpers"],
-    )
-    verb, rest = pl.col("verb"), pl.col("rest")
-    bare = rest.str.replace(rf"^{PREPOSITION} ", "")
-    about_object = (
-        verb.str.contains(r"^(?:have|had|got|shared|love|loved|like|enjoy|enjoyed|started|prefer)$")
-        | gerund(verb).is_null()
-    )
-    action = (
-        pl.when(
-            verb.str.contains(rf"^(?:{_SAYS_THAT}|not|never|thought|wish|appreciate)$")
-            | pl.col("helpers").str.contains("never|cannot")
-        )
-        .then(None)
-        .when(verb.str.contains(f"^{DETERMINER}$"))
-        .then(verb + " " + rest)
-        .when(about_object)
-        .then(pl.when(gerund(verb).is_not_null() | (bare != rest)).then(bare))
-        .otherwise(gerund(verb) + " " + rest)
-    )
-    subject = claim.str.extract(rf"^(.{{3,50}}?) {ADVERBS}(?:{AUXILIARY}|{COMMON_VERB}s|{PAST_VERB})\b")
-    subject = pl.when(
-        ~subject.str.contains(rf"(?i)^(?:there|here|{WH_WORD}|{SUBORDINATOR})\b|\b(?:I|we|you)\b|[,;]| - ")
-    ).then(uncapitalised(subject))
-    asked_about = claim.str.extract(r"\b((?:your|the) [^?]+)").str.replace(_PHRASE_END, "")
-    topic = pl.when(pl.col("ask").is_not_null()).then(asked_about).otherwise(pl.coalesce(subject, action))
-    usable = topic.str.contains(r"^\S+(?: \S+){0,8}$") & ~topic.str.contains(
-        rf"{_POINTS_BACK}|\b(?:you|me|{PREPOSITION}|{DETERMINER}|{AUXILIARY})$|^(?i:thanks|that|this)\b"
-    )
-    frame = frame.with_columns(topic=pl.when(usable).then(topic))
-    frame = frame.with_columns(
-        found=_earlier(
-            pl.col("topic"), pl.col("topic").is_null() & (pl.col("dangling") | ~claim.str.contains(r"^(?:\S+ ){5}"))
-        )
-    )
-    return frame.with_columns(topic=pl.when("dangling").then(_as_heard(pl.col("found"))))
+    frame = frame.with_columns(found=_earlier(companion.str.replace("^My", "my"), claim.str.starts_with("We ")))
+    referent = pl.when(pl.col("found").struct["speaker"] == pl.col("speaker")).then(_as_heard(pl.col("found")))
+    return _substitute(frame, r"^(?P<before>)[Ww]e\b(?P<after>.*)", referent + " and I")

@@ -17,7 +17,7 @@ from memsift.transforms.extraction.grammar import (
     uncapitalised,
 )
 
-_YES = r"(?:yes+|yeah?|yep|yup|ya|sure|of course|absolutely|definitely|totally|indeed|correct|certainly|uh[ -]?huh|for sure)"
+_YES = r"(?:yes+|yeah?|yep|yup|ya|sure(?: thing)?|of course|absolutely|definitely|totally|indeed|correct|certainly|uh[ -]?huh|for sure)"
 _NO = r"(?:no+|nope|nah|not really|not at all|not yet|never|not anymore|no longer)"
 _ECHO = rf"(?:I|we|he|she|it|they) {ADVERBS}{AUXILIARY}"
 _POLAR = (
@@ -95,7 +95,9 @@ def merge_replies(frame: pl.DataFrame) -> pl.DataFrame:
         asked=expand_contractions(shield(pl.col("question"))),
         answer=expand_contractions(shield(pl.col("said"))).str.strip_chars(" .!…"),
     )
-    replies = strip_vocative(replies, "asked").with_columns(asked=_last_question(strip_padding(asked)))
+    replies = strip_vocative(strip_vocative(replies, "answer"), "asked").with_columns(
+        asked=_last_question(strip_padding(asked))
+    )
     replies = replies.with_columns(
         idle=asked.str.contains(_OFFER) | asked.str.contains(_SMALL_TALK) | answer.str.contains(_NO_ANSWER),
         polar=answer.str.extract_groups(_POLAR),

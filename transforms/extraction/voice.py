@@ -26,12 +26,14 @@ _JOINT_SUBJECTS = (
     ),
     (
         rf"((?:^|\b(?:{SUBORDINATOR}|and|but|think|\w+day|week|month|year) |[,:] | - ){_COMPANION},? (?:and|&) )I\b",
-        "${1}Iˌ",
+        "${1}Iˬ",
     ),
-    (r"\b(and )I (are|were|both)\b", "${1}Iˌ ${2}"),
-    (r"^((?i:you|he|she) and )I\b", "${1}Iˌ"),
+    (r"\b(and )I (are|were|both)\b", "${1}Iˬ ${2}"),
+    (r"\b[Mm]y ((?:[\w-]+ ){1,3}?)and Iˬ", "Iˬ and my ${1}\t"),
+    (r" \t", ""),
+    (r"^((?i:you|he|she) and )I\b", "${1}Iˬ"),
 )
-_JOINT_I = "iˌ"  # the "I" of "Alice and I", whose verb is plural already
+_JOINT_I = "iˬ"  # the "I" of "Alice and I", whose verb is plural already
 _NAMED = {
     "i": "",
     _JOINT_I: "",
@@ -138,10 +140,10 @@ def _choose_names(tokens: pl.DataFrame) -> pl.DataFrame:
     plural = word.is_in(["we", "us", "ourselves"])
     companion = (word == _JOINT_I) | (word == "with")
     tokens = tokens.with_columns(
-        named=_seen(word.is_in(["i", "me"])),
+        named=_seen(word.is_in(["i", "me"])) | (word.shift(2) == _JOINT_I),
         accompanied=_seen(word.is_in(["i", _JOINT_I]))
         & (_seen(companion) | _seen(pl.col("rival")) | _seen(word.is_in(["met", "visited", "called"]))),
-        contested=_seen(pl.col("rival") | second | plural | (word == _JOINT_I))
+        contested=(_seen(pl.col("rival") | second | plural | (word == _JOINT_I)) & (word.shift(2) != _JOINT_I))
         | word.is_in(["they", "them", "their"]).any().over("row"),
         after_name=(before == "and") & pl.col("capital").shift(2) | pl.col("capital").shift(),
         # "I cook and I bake" needs no second subject while the first clause is still the only one.

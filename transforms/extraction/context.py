@@ -1,0 +1,51 @@
+"""A sentence that leans on an earlier one ("It reminds me of home") takes that one's first clause along."""
+
+import polars as pl
+
+from memsift.transforms.extraction.grammar import CALENDAR_NAME, PREPOSITION, SUBORDINATOR, WH_WORD, rewrite
+
+_REACH = 8  # how many sentences back the context may lie
+_DATE = (
+    rf"(?i:(?:on|in|around) (?:the week(?:end)? of )?|a few \w+ before )(?:{CALENDAR_NAME},? )+(?:[\d-]+, )?\d{{4}},?"
+)
+_NEXT_CLAUSE = rf"(?:[;:(]|, (?:\D|$)| - |[–—]| (?:but|because|which|(?:and|so) (?:it|they|he|she|we|I|then|now))\b)"
+_NEXT_PHRASE = rf" (?:{PREPOSITION}|{SUBORDINATOR}|{WH_WORD}|and)\b"
+_SHORTENED = (
+    (rf"^{_DATE} | {_DATE}", ""),
+    (rf"^((?:\S+ ){{3,}}?[^\s,;:]+){_NEXT_CLAUSE}.*", "${1}"),
+    (r"^(.{81,})$", "\t${1}"),
+    (rf"^\t(.{{30,80}}){_NEXT_PHRASE}.*", "${1}"),
+    (rf"(?: (?:{PREPOSITION}|and|up|out))+$", ""),
+    (r"^(?:\w+ )+?shared (a photo of .{8,}?)(?: (?:with|on|in|that|at|[a-z]+ing) .*)?$", "${1}"),
+)
+
+
+def add_context(frame: pl.DataFrame) -> pl.DataFrame:
+    """Add `context` to each `dangling` row: the gist of the nearest sentence before it that stands alone.
+
+    Its message becomes `context_from`. `body` is a row's wording without attribution, and `anchor` says which rows qualify.
+    """
+    gist = rewrite(pl.when("anchor").then("body"), *_SHORTENED)
+    frame = frame.with_columns(gist=pl.when(~gist.str.starts_with("\t")).then(gist))
+    gist = pl.col("gist")
+    # What a speaker says about a picture names it better than its caption does.
+    spoken_too = (gist.is_not_null() & ~pl.col("attached") & pl.col("ask").is_null()).any().over("message_id")
+    worded = (
+        pl.when(pl.col("ask").is_not_null())
+        .then(pl.col("name") + ' asked "' + gist + '"')
+        .when("quote")
+        .then('"' + gist + '"')
+        .otherwise(gist)
+    )
+    usable = gist.is_not_null() & ~(pl.col("attached") & spoken_too)
+    frame = frame.with_columns(found=pl.when(usable).then(pl.struct(worded.alias("gist"), "part_id", "message_id")))
+    earlier = pl.col("found").forward_fill(_REACH - 1).shift()
+    # "This is my dog" points at the picture that comes with it.
+    shown = pl.when("attached").then(pl.struct("gist", "part_id", "message_id")).backward_fill().over("message_id")
+    points = pl.col("claim").str.contains(r"(?i)\b(?:this|these|here)\b")
+    frame = frame.with_columns(found=pl.coalesce(pl.when(points).then(shown), earlier))
+    found = pl.col("found").struct
+    applies = pl.col("dangling") & (found["part_id"] == pl.col("part_id"))
+    return frame.with_columns(
+        context=pl.when(applies).then(found["gist"]), context_from=pl.when(applies).then(found["message_id"])
+    )
