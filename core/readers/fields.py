@@ -1,5 +1,7 @@
 """Loosely typed JSON fields, read the same way in every format."""
 
+from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any
 
 ROLES = {
@@ -40,3 +42,20 @@ def _block_text(block: Any) -> str:
         return ""
     text = block.get("text") or block.get("value") or block.get("content")
     return label(text.get("value") if isinstance(text, dict) else text) or ""
+
+
+def first_message(item: dict[str, Any], key: str = "messages") -> dict[str, Any]:
+    """The first object in the list under `key`, or an empty one. A streamed list is left as if unread."""
+    messages = item.get(key)
+    if isinstance(messages, Iterator):
+        opening = list(islice(messages, 1))
+        item[key], messages = chain(opening, messages), opening
+    return messages[0] if isinstance(messages, list) and messages and isinstance(messages[0], dict) else {}
+
+
+def without_spans(text: str, tags: tuple[str, ...]) -> str:
+    """The text without what lies between these tags. A tag that never closes was typed, and stays."""
+    for tag in tags:
+        *closed, tail = text.split(f"</{tag}>")
+        text = "".join(piece.partition(f"<{tag}>")[0] for piece in closed) + tail
+    return text.strip()

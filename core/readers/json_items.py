@@ -15,7 +15,7 @@ import orjson
 
 from memsift.readers.files import MB
 from memsift.readers.log import UnreadableError
-from memsift.readers.reading import Reading
+from memsift.readers.reading import TOO_LARGE, Reading
 
 _WINDOW = MB
 _DECODER = json.JSONDecoder(strict=False)
@@ -57,32 +57,8 @@ def _repair_escapes(text: str) -> str:
     return _ESCAPE.sub(lambda escape: f"\\u00{escape[1]}" if escape[1] else escape[0], text)
 
 
-def _too_large() -> UnreadableError:
-    return UnreadableError("record_too_large", "is larger than input.max_record_mb; raise that to read it")
-
-
-def bounded_lines(head: str, rest: TextIO, reading: Reading) -> Iterator[str]:
-    """The lines of a text, counted in `reading.line`. One past the size limit is reported and never held whole."""
-    limit = reading.options.max_record_mb * MB
-    *lines, line = head.split("\n")
-    reading.line = 0
-    for whole in lines:
-        reading.line += 1
-        yield whole + "\n"
-    line += rest.readline(limit)
-    while line:
-        reading.line += 1
-        if len(line) < limit:
-            yield line
-        else:
-            reading.fault("record_too_large", _too_large().detail)
-            while line and not line.endswith("\n"):
-                line = rest.readline(MB)
-        line = rest.readline(limit)
-
-
 def _lines(head: str, rest: TextIO, reading: Reading) -> Iterator[Any]:
-    for line in bounded_lines(head, rest, reading):
+    for line in reading.lines(rest, head):
         item = _parse_line(line)
         if item is not _BROKEN:
             yield item
@@ -234,7 +210,7 @@ class _Cursor:
     def _grow(self) -> bool:
         held, limit = len(self._text) - self._at, self._reading.options.max_record_mb * MB
         if held > limit:
-            raise _too_large()
+            raise UnreadableError("record_too_large", TOO_LARGE)
         return self._fill(min(max(held, _WINDOW), limit - held + 1))
 
     def _fill(self, size: int) -> bool:

@@ -53,7 +53,12 @@ def is_enclosure(path: PurePath, exists: Callable[[PurePath], bool]) -> bool:
 
 def promises_chat(path: PurePath) -> bool:
     """Whether the name is one that a user would expect to be read, so that finding no chat deserves a warning."""
-    return path.suffix.lower() in _CHAT_SUFFIXES | _ARCHIVE_SUFFIXES and not _SIDE_FILE.fullmatch(path.name)
+    return path.suffix.lower() in _CHAT_SUFFIXES | _ARCHIVE_SUFFIXES and not is_side_file(path)
+
+
+def is_side_file(path: PurePath) -> bool:
+    """Whether exports keep something other than chats under this name."""
+    return _SIDE_FILE.fullmatch(path.name) is not None
 
 
 def slack_lists(path: PurePath) -> list[PurePath]:

@@ -18,6 +18,7 @@ FormatName = Literal[
     "telegram",
     "whatsapp",
     "openai_messages",
+    "json_rows",
     "csv",
     "parquet",
 ]

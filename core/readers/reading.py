@@ -1,10 +1,12 @@
 """What a reader is handed: the file, the settings, and the means to report what it leaves out."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
+from typing import Any, TextIO
 
-from memsift.readers.files import File
+from memsift.readers.files import MB, File
 from memsift.readers.log import ReadLog, UnreadableError
 from memsift.readers.options import ReadOptions
 from memsift.readers.records import Record
@@ -12,6 +14,8 @@ from memsift.readers.times import Clock
 
 # Readers index and call into JSON as if it had the usual shape; these are what any other shape raises.
 WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
+
+TOO_LARGE = "is larger than input.max_record_mb; raise that to read it"
 
 _DELIBERATE = {
     "notice": "written by the app, not by a person",
@@ -64,6 +68,25 @@ class Reading:
         """Report input that should have been readable."""
         self.faulty = True
         self.log.add(self.file.name, self.position, cause, detail, expected=False)
+
+    def silenced(self) -> "Reading":
+        """A reading of the same file that reports nothing, for a first pass over it."""
+        return replace(self, log=ReadLog(), causes=set())
+
+    def lines(self, text: TextIO, head: str = "") -> Iterator[str]:
+        """The lines of `head` and then `text`, counted. One past the size limit is reported and never held whole."""
+        limit = self.options.max_record_mb * MB
+        *whole, begun = head.split("\n")
+        start = [*(line + "\n" for line in whole), begun + text.readline(limit)]
+        for number, line in enumerate(chain(filter(None, start), iter(partial(text.readline, limit), "")), 1):
+            self.line = number
+            if len(line) < limit:
+                yield line
+                continue
+            self.fault("record_too_large", TOO_LARGE)
+            while line and not line.endswith("\n"):
+                line = text.readline(MB)
+            yield "\n"
 
     def each(self, items: Iterable[Any], convert: Callable[[Any], Iterable[Record]], shape: str) -> Iterator[Record]:
         """Convert each item, so that one which is not `shape` costs only itself."""

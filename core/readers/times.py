@@ -127,7 +127,8 @@ def _spelled(text: str, order: DateOrder) -> datetime:
         rest = _DOTTED_TIME.sub(lambda time: ":".join(filter(None, time.groups())), _NUMERIC_DATE.sub(" ", text, 1))
         text = f"{calendar_day(fields, order)} {rest.removesuffix('Uhr')}"
     # dateutil takes "GMT+2" to lie west of Greenwich, and fills a missing year from its default.
-    return parser.parse(_NAMED_OFFSET.sub(" ", text), default=datetime.min, tzinfos=_offset)  # noqa: DTZ901
+    moment: datetime = parser.parse(_NAMED_OFFSET.sub(" ", text), default=datetime.min, tzinfos=_offset)  # noqa: DTZ901
+    return moment
 
 
 def _offset(name: str | None, seconds: int | None) -> int | None:
