@@ -29,7 +29,9 @@ _BARE_QUESTION = (
 )
 _RETURNED = r"(?i)^\W*(?:(?:and|what about|how about) (?:you|yourself|u)|you|wbu|hbu|right)\W*$"
 _NO_REPLY = r"(?i)^\W*(?:hi|hey|hello|thanks?|thx|wow|whoa|oh+\W*$|lol\W*$|(?:ha)+\W*$|sorry|congrat\w*|bye|good (?:morning|night|question))\b"
-_HAS_SUBJECT = r"(?i)\b(?:i|we|im|ive|you)\b|^my \w+ \w+ \w+|^(?:that|this|there)\b ?(?:['’]s|is|was|sounds)"
+_HAS_SUBJECT = (
+    r"(?i)\b(?:i|we|im|ive|you)\b|^(?:my \w+|he|she|they) \w+ \w+ \w+|^(?:that|this|there)\b ?(?:['’]s|is|was|sounds)"
+)
 _HAS_VERB = (
     r"(?i)^(?:\S+ ){2,}(?:is|are|was|were|has|does|can|sounds|looks)\b|\w['’]s (?:an?|so|my|mostly|been|really)\b"
 )
@@ -39,8 +41,8 @@ _YES_OR_NO = (
     r"|uh.?huh|sometimes|always|often|rarely|occasionally|once|twice|only|mostly|maybe|kind of|a (?:bit|little)|since|every)\b"
 )
 _ECHO = (
-    r"(?i)^(?:\w+\W+){0,2}(?:i|we)(?: sure| really| certainly)?"
-    r"(?:(?: (?:am|are|was|were|do|did|have|will|can)|['’]m|['’]ve)(?: not|n['’]?t)?| won['’]t| can['’]t)\W*$"
+    r"(?i)^(?:\w+\W+){0,2}(?:i|we|he|she|it|they)(?: sure| really| certainly)?"
+    r"(?:(?: (?:am|is|are|was|were|do|does|did|has|have|will|can)|['’]m|['’]ve)(?: not|n['’]?t)?| won['’]t| can['’]t)\W*$"
     r"|^(?:i['’]?m|i am) \d+\W*$"
 )
 
@@ -118,7 +120,9 @@ def pair_replies(sentences: pl.DataFrame, max_words: int) -> pl.DataFrame:
         & ~statement.str.contains(f"[?？]|{_NO_REPLY}|^{ATTACHMENT_NOTE}")
     )
     # A reply has to be of the kind that was asked for: yes or no, or else a bare phrase.
-    closed = pl.col("question").str.contains(_CLOSED_QUESTION) & ~pl.col("question").str.contains(" or ")
+    closed = pl.col("question").str.contains(_CLOSED_QUESTION) & ~pl.col("question").str.contains(
+        r"(?i) or |\byou have\b"
+    )
     reply &= (
         statement.str.contains(_YES_OR_NO)
         | statement.str.contains(_ECHO)

@@ -39,7 +39,8 @@ _ORDER = (
 _REQUEST = (
     r"(?:please\b|let me know|let us\b|feel free"
     r"|I (?:(?:would like|want|need) you to|would (?:really )?appreciate (?:it if|some|any|your)|need (?:some |your )?(?:help|advice)"
-    r"|would (?:love|like) (?:some|your) (?:help|advice|tips|feedback|guidance|input)|(?:was|am) hoping you)\b"
+    r"|would (?:love|like) (?:some|your) (?:help|advice|tips|feedback|guidance|input)|(?:was|am) (?:hoping|wondering if) you"
+    r"|(?:need|want|would like) (?:an?|some) (?:\w+ )?(?:recipe|poem|list|summary|example|script|function|idea|joke|tip)s?)\b"
     r"|here is (?:my (?:current )?code|what I have)\b)"
 )
 _IMPERATIVE = (
@@ -50,7 +51,7 @@ _NOUN_OPENING = rf"(?i)^\w+ (?:\w+ )?(?:{AUXILIARY}|of)\b|^[^,]+ here,"
 _JOINT = r"(?:(?:[,;:]| -|–|—|\.\.\.) ?(?:(?:and|but|so|or|also|now) )*| (?:and|but|so) )"
 _ASK_STARTS = (
     rf"(?i){_JOINT}(?P<ask>{_QUESTION}|{_REQUEST})|(?:[,;:]| -|–|—|,? so) ?(?P<order>{_ORDER})"
-    r"| (?P<bare>(?:can|could|do|(?:how|what) about|how are) you\b)"
+    r"| (?P<bare>(?:can|could|do|(?:how|what) about|how are) you\b|(?:find|suggest|recommend) me )"
 )
 _OWN_CLAUSE = (
     rf"(?:I|we) {ADVERBS}(?:am|are|was|have|had|do not|cannot|{PAST_VERB}|{COMMON_VERB})\b"
@@ -70,7 +71,7 @@ _EMPTY_LEAD = (
     r"|\S+(?: \S+)?)$"
 )
 _STANDING_ORDER = (
-    r"(?i)^(?:please )?(?:(?:from now on|going forward|in (?:the )?future),? |always |never (?:use|call|suggest|send|include"
+    r"(?i)^(?:please )?(?:(?:from now on|going forward|in (?:the )?future),? |always |(?:never|do not ever) (?:use|call|suggest|send|include"
     r"|recommend|mention|give me|schedule|book|show|add|reply|answer|write)\b)|\bfrom now on$"
 )
 _TO_DO = (

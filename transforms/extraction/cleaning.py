@@ -6,6 +6,7 @@ from memsift.data import words
 from memsift.transforms.extraction.grammar import (
     ADVERBS,
     AUXILIARY,
+    COMMON_VERB,
     DETERMINER,
     FINITE_VERB,
     PAST_VERB,
@@ -35,12 +36,11 @@ _TYPOGRAPHY = (
 )
 _PARTICIPLE = r"(?:been|got|gotten|had|become|gone|taken|given|made|helped|changed|brought|taught|shown)"
 _ENDINGS = (
-    (r"(?i)\b(I) ain't\b", "${1} am not"),
     (rf"(?i)\b({AUXILIARY})n't\b", "${1} not"),
     (r"(?i)\bI'm\b", "I am"),
-    (r"(\w)'re\b", "${1} are"),
-    (r"(\w)'ve\b", "${1} have"),
-    (r"(\w)'ll\b", "${1} will"),
+    (r"(?i)(\w)'re\b", "${1} are"),
+    (r"(?i)(\w)'ve\b", "${1} have"),
+    (r"(?i)(\w)'ll\b", "${1} will"),
     (
         rf"(?i)\b(I|we|you|he|she|they|it)'d ({ADVERBS}(?:better|seen|done|{_PARTICIPLE}|{PAST_VERB}))\b",
         "${1} had ${2}",
@@ -65,9 +65,11 @@ _INTERJECTION = rf"(?:{listed('extraction_interjections')}|{_LAUGHTER})"
 _OPENERS = rf"(?:{_INTERJECTION}(?:{_PAUSE}| )|{listed('extraction_openers')}{_PAUSE})"
 _PREAMBLE = (
     r"(?:(?:please )?(?:remember|note|keep in mind|do not forget|bear in mind)(?: that|[,:])?"
-    r"|(?:I )?(?:just )?wanted to (?:let you know|tell you|share|say|mention)(?: that)?|did I (?:tell you|mention)(?: that)?)"
+    r"|(?:I )?(?:just )?wanted to (?:let you know|tell you|share|say|mention)(?: that)?"
+    r"|(?:it )?turns out(?: that)?)"
 )
 _PADDING = (
+    (r"(?i)^did (?:I tell you|I mention|you know|you hear)(?: that)? ((?:I|my|we) [^?]+)\?*$", "${1}"),
     (rf"(?i)^I (?:am|was) {ADVERBS}(?:curious|wondering)[,:] ", ""),
     (rf"(?i)^{_OPENERS}+", ""),
     (rf"(?i)^(?:{listed('extraction_openers')}|{_PREAMBLE}) (I|my|we|our)\b", "${1}"),
@@ -84,28 +86,26 @@ _PADDING = (
 
 _STATE = (
     r"(?:glad|happy|excited|stoked|thrilled|grateful|thankful|proud|allergic|sorry|not sure|about to|off to|born|based"
-    r"|married|still|super (?:excited|stoked|happy)|so (?:excited|glad|happy|proud|grateful|thankful))"
+    r"|married|vegan|vegetarian|sober|retired|pregnant|still|super (?:excited|stoked|happy)|so (?:excited|glad|happy|proud|grateful|thankful))"
 )
 _DOING = r"(?:[a-z]+ing)"
 _OBJECT = rf"(?:{DETERMINER}|{PREPOSITION}|\d\w*|it|them|when|back|up|out|home|married|engaged|two|three|[a-z]+ing|(?-i:\p{{Lu}}\w+))"
 _DROPPED_SUBJECTS = (
+    (r"^(?:love|hate) \w+(?:$|,| but )", "I ${0}"),
     (r"^((?:sounds|looks|feels|seems) like|(?:makes|helps|keeps|reminds|gives) (?:me|us))\b", "It ${1}"),
     (rf"(?i)^({ADVERBS}been)\b", "I have ${1}"),
     (rf"(?i)^({ADVERBS}(?:{PAST_VERB}|did|took|read) {_OBJECT})\b", "I ${1}"),
     (
         rf"(?i)^({ADVERBS}(?:(?:cannot|could not|did not|have not|do not (?:know|have|like|think|want|eat|drink))"
         rf"|(?:have|need|want|plan|hope|used) to|(?:love|hate|miss|prefer|enjoy|appreciate) {_OBJECT}|am"
-        r"|would love|will (?:be|do|keep|try|send)|have (?:been|never)|was (?:at|in|[a-z]+ing)))\b",
+        rf"|would love|will (?:be|{COMMON_VERB})|have (?:been|never)|was (?:at|in|[a-z]+ing)))\b",
         "I ${1}",
     ),
 )
 _DROPPED_AM = (
     rf"(?i)^{ADVERBS}(?:{_STATE} (?:{PREPOSITION}|that|you|[a-z]+ing)\b|(?:about|off) to |{_DOING} {_OBJECT}\b)"
 )
-
-_GERUND_AS_SUBJECT = (
-    r"[^ts] (?:is|was|has|can|helps|makes|gives|brings|keeps)\b|\w{2}[ts] (?:is|was|has|can|helps|makes)\b"
-)
+_MAIN_VERB = r"\b(?:is|was|has|can|helps|makes|gives|brings|keeps)\b"
 
 
 def shield(text: pl.Expr) -> pl.Expr:
@@ -179,10 +179,7 @@ def restore_subject(frame: pl.DataFrame, column: str) -> pl.DataFrame:
         & ~text.str.contains(
             r"(?i)^(?:\w*thing|during|morning|evening|spring|bring|speaking|according|regarding|amazing)\b"
         )
-        & ~(
-            text.str.contains(r"^\w+ing\b")
-            & text.str.contains(r"\b(?:is|was|has|can|helps|makes|gives|brings|keeps)\b")
-        )
+        & ~text.str.replace(r"(?:, it| - | (?:but|so|because|and it) ).*", "").str.contains(rf"^\w+ing\b.*{_MAIN_VERB}")
     )
     restored = (
         pl.when(participle | text.str.ends_with("?"))

@@ -37,7 +37,7 @@ _FOR_NOW = r"(?: (?:right now|now|rn|atm|at the moment|today|again|already|still
 _ON_THE_WAY = (
     r"(?:(?:on|in|at) (?:the|a|an|my) (?:bus|train|tram|subway|metro|tube|plane|taxi|cab|uber|car|way(?: \w+){0,3}|phone|call|meeting|store|shop"
     r"|supermarket|gym|airport|station|desk|couch|sofa|toilet|queue|elevator|lift|road|break|lunch break|door|office|cafe|dentist)"
-    r"|(?:stuck|sitting) (?:in|on|at) (?:traffic|(?:the|a|my) \w+)|(?:standing |waiting )?in (?:line|bed|traffic)(?: at .*)?|waiting for (?:the|my|a) (?:bus|train|coffee|food|ride|order|taxi)"
+    r"|(?:stuck|sitting|waiting) (?:in|on|at) (?:traffic|(?:the|a|my) \w+)|(?:standing |waiting )?in (?:line|bed|traffic)(?: at .*)?|waiting for (?:the|my|a) (?:bus|train|coffee|food|ride|order|taxi)"
     r"|(?:at )?home|at (?:work|lunch)|here|back|outside|almost there|driving|walking|leaving|heading (?:out|home|off|to \w+(?: \w+)?)|off to bed|going to (?:bed|sleep)"
     r"|running (?:a (?:bit|little) |\w+ min\w* )?late|(?:eating|having|making|cooking|grabbing|getting) (?:some |a |my )?(?:breakfast|lunch|dinner|coffee|food|snack)"
     r"|(?:a (?:bit|little) |pretty )?(?:tired|hungry|bored|sleepy|cold|thirsty|starving|exhausted|fine|good|okay|ok|well|great|alright|busy)"
@@ -60,11 +60,12 @@ _TO_LISTENER = (
     rf"|(?:it|that|this) (?:is|was|must|sounds|seems|looks)\b|you {ADVERBS}(?:should|must|can|could|will|got|deserve|look|seem|sound|are|have got)\b|your\b)"
 )
 
+_NO_STATEMENT = r"^\S*$|^(?:\S+ ){1,4}(?:wrote|said|says|reads|texted)(?: me)?:?$"
 _COURTESY = r"(?i)^(?:thanks?|congrat\w+|good luck)\b"
 
 _TYPES = {
     "task": rf"\b{_I} {ADVERBS}(?:need to|have to|must|should|have got to|promised to|owe)\b|\b(?:deadline|due|to-?do)\b",
-    "decision": rf"\b(?:decided|chose|chosen|opted|settled on|agreed (?:to|on)|decision|(?:are|am|will) (?:go|going|stick|sticking) with|picked \w+ over)\b",
+    "decision": rf"\b(?:decided|chose|chosen|opted|settled on|agreed (?:to|on)|decision|(?:are|am|will) (?:go|going|stick|sticking) with (?:the|(?-i:\p{{Lu}}))\w*|let us (?:go with|use)|picked \w+ over)\b",
     "preference": (
         rf"(?:^|\b{_I} )(?:do not )?{ADVERBS}(?:like|love|enjoy|prefer|hate|dislike|adore|cannot stand|would rather)\b"
         r"|\b(?:likes|loves|enjoys|prefers|hates|dislikes|favou?rites?|fave?|fan of|passionate about|(?:am|is) (?:really )?into)\b"
@@ -72,7 +73,7 @@ _TYPES = {
     "plan": r"\b(?:will|(?:am|is|are) (?:\w+ )?(?:going to|planning|hoping|thinking (?:of|about))|(?:plan|want|hope|intend|aim)s? to|would (?:love|like) to|my (?:goal|plan|dream))\b",
 }
 _HAPPENED = rf"(?i)^(?:[^,]{{0,40}}, )?(?:\S+ ){{1,4}}?{ADVERBS}{PAST_VERB}\b"
-_STATE = rf"(?i)^(?:\S+ ){{1,4}}?(?:am|is|are|have an?|has an?|used to)\b"
+_STATE = rf"(?i)^(?:\S+ ){{1,4}}?(?:am|is|are|have|has|used to)\b"
 _HEDGE = r"(?i)\b(?:maybe|might|perhaps|probably|possibly|I (?:think|guess|suppose|heard)|not sure|apparently)\b"
 
 
@@ -96,7 +97,7 @@ def rejection(*, attachments: bool) -> pl.Expr:
         ("request", pl.col("ask") == "request"),
         ("passing_context", claim.str.contains(_PASSING) & ~claim.str.contains(_LASTING)),
         ("about_listener", to_listener & ~particular & ~of_own_life & (content < 5)),
-        ("incomplete", ~claim.str.contains(" ") | (claim.str.ends_with(":") & ((content < 4) | ~own))),
+        ("incomplete", claim.str.contains(_NO_STATEMENT) | (claim.str.ends_with(":") & ((content < 4) | ~own))),
         ("vague", (content == 0) & ~particular),
     )
 
@@ -121,7 +122,7 @@ def _first_of(*choices: tuple[str | None, pl.Expr]) -> pl.Expr:
 def memory_type() -> pl.Expr:
     """One of `MEMORY_TYPES`, from the wording of `claim` and its dates."""
     claim = pl.col("claim")
-    dated = pl.col("event_start").is_not_null()
+    dated = pl.col("event_start").is_not_null() & ~claim.str.contains(r"\bsince\b")
     ahead = pl.col("event_start") > pl.col("sent_at").dt.date()
     return _first_of(
         ("preference", pl.col("reported") == "instructed"),

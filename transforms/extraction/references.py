@@ -1,4 +1,4 @@
-"""What "she", "it" and "they" stand for. Only one clear referent is put in; else the row is `dangling`."""
+"""What "she", "it", "they" and "we" stand for. Only one clear referent is put in; otherwise the row is `dangling`."""
 
 import polars as pl
 
@@ -23,180 +23,182 @@ from memsift.transforms.extraction.grammar import (
 )
 
 _REACH = 3  # how many sentences back a referent may lie
-_NAME = r"\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)?"
-_KIN = rf"(?i:my|your|our|an?) (?:(?:little|big|older|younger|new|old|best|good|oldest|youngest|close) )?{RELATION}\b"
-_MENTION = rf"{_KIN}(?:,? (?:is )?(?:named |called )?{_NAME})?|(?:\b(?i:in|at|to|from|on|of|the|an?|near) )?\b{_NAME}(?: is {_KIN})?"
-_PERSONAL = r"\b(?i:he|she|him|his|her)\b"
-_POSSESSIVE_HER = rf"\b(?i:her) (?:{PREPOSITION}|{DETERMINER}|{SUBORDINATOR}|{ADVERB}|{WH_WORD}|and|but|up|out|back|again|today|tomorrow|tonight|yesterday|last|next)\b"
-_PHRASE_END = (
-    rf"(?:[,;:(?]| - |[–—]| (?:{PREPOSITION}|{SUBORDINATOR}|{AUXILIARY}|{ADVERB}|{DETERMINER}|and|but|or|I|we|you|called|named"
-    r"|yesterday|today|tomorrow|tonight|last|next|again|here|there|together|back|up|out)\b).*"
+_FUNCTION_WORD = (
+    rf"(?:{PREPOSITION}|{SUBORDINATOR}|{AUXILIARY}|{ADVERB}|{DETERMINER}|{WH_WORD}|and|but|or|I|we|you|up|out|back"
+    r"|yesterday|today|tomorrow|tonight|last|next|again|here|there|together|called|named)\b"
 )
-_OBJECT = rf"^(?:.{{0,25}}, )?(?:I|[Ww]e) (?:(?:{AUXILIARY}|{ADVERB}|been) )*\w+(?: (?:to|on|at|in|up|out|for))? (?P<article>an?|this|these|some|two|three|my new|the new) (?P<thing>.+)"
-_VAGUE = r"\b(?:lot|bit|few|couple|while|time|way|blast|chance|look|kind|ton|bunch|day|week|month|year|weekend|morning|night|one|fan|thing)s?$"
 
-# An "it" that stands for nothing, or for what the sentence itself goes on to say.
-_EMPTY_IT = (
-    rf"(?i)\bit (?:(?:{AUXILIARY}|{ADVERB}|been|be|not|feels?|felt|seems?) )+(?:(?:[b-z][\w-]+ |a[\w-]{{2,}} ){{1,2}}(?:for \w+ )?"
-    r"(?:to [a-z]+|that|how|when|what|seeing|having|being|knowing|getting)\b|(?:rain|snow)ing|time\b|my birthday|a while)"
-    r"|\b(?:made?k?e? it|take it easy|it (?:turns|turned) out|it (?:sucks|hurts|helps) (?:to|when|that)|it is (?:all about|moments|times|people)|when it comes|(?:find|makes?) it \w+ to)\b"
+_NAME = r"\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)?"
+_KIN = rf"(?i:my|your|our|an?) (?:(?:little|big|new|best|good|close|(?:old|young)(?:er|est)?) )?{RELATION}\b"
+_PLACING = r"(?i:in|at|to|from|on|of|the|near)"
+_MENTION = rf"{_KIN}(?:,? (?:is )?(?:named |called )?{_NAME})?|(?:\b(?:{_PLACING}|an?) )?\b{_NAME}(?: is {_KIN})?"
+_NO_PERSON = rf"^(?:{_PLACING} |[Aa]n? \p{{Lu}}|(?:{CALENDAR_NAME}|It|He|She|They|We|The|This|That)\b)"
+# The capital of a first word proves nothing, unless it is followed as a name is followed.
+_NAMED_FIRST = rf"^{_NAME} {ADVERBS}(?:is my|is our|and I|{PAST_VERB}|(?:say|work|live|like|love|want)s)\b"
+_AS_REFERENT = (
+    (rf"^({_NAME}) is .*", "$1"),
+    (r",? (?:is )?(?:named|called) |, ", " "),
+    (rf"^(?i:an?) [a-z -]+ ({_NAME})$", "$1"),
+    (r"^(?i:an?) ", "the "),
+    ("^My ", "my "),
 )
-_SAYS_THAT = r"(?:think|know|hope|guess|believe|feel|bet|agree|am sure|am glad)"
-_OPENS_WITH_PRONOUN = rf"(?i)^(?:(?:I {_SAYS_THAT}|\w+ly,?) )?(?:it|they|he|she|his|her|their|its|these|those|that|this|both|such|one of them)\b"
-_THIS_TIME = (
-    r"(?i)\bthis (?:morning|afternoon|evening|week|weekend|month|year|summer|winter|spring|fall|past|time|\w+day)\b"
+_PERSONAL = r"\b(?i:he|she|him|his|her)\b"
+
+_NEW_OBJECT = (
+    rf"^(?:.{{0,25}}, )?(?:I|[Ww]e) (?:(?:{AUXILIARY}|{ADVERB}|been) )*\w+(?: (?:to|on|at|in|up|out|for))? "
+    r"(?P<article>an?|this|these|some|two|three|my new|the new) (?P<thing>[\w'-]+(?: [\w'-]+){0,3}?)"
+    rf"(?P<beyond>$|(?:[,;:(?–—]| - | {_FUNCTION_WORD}).*)"
+)
+_SUBJECT = rf"^((?i:my|our|the) (?:[\w'-]+ ){{0,2}}?[\w'-]+) (?:is|are|was|were|has|{PAST_VERB})\b"
+_NO_THING = (
+    rf"\b(?:lot|bit|few|couple|while|time|way|blast|chance|look|kind|ton|bunch|day|week|month|year|weekend|morning"
+    rf"|night|one|fan|thing|break|decision|name|goal|plan|dream)s?$|\b{RELATION}$|\b(?:favou?rite|and|I)\b"
+)
+# "It was a great day" says what the occasion was like, whatever was last named.
+_OCCASION = rf"^(?i:it) (?:(?:{AUXILIARY}|been|such|{ADVERB}) )+(?:an?|like) "
+_COMPANY = rf"(?i:my) (?:\w+ )?(?:{RELATION}s?|family|team|children)(?: {_NAME})?"
+
+# An "it" that stands for nothing, or for what the sentence itself goes on to say; and the "this" of "this week".
+_NO_REFERENCE = (
+    rf"(?i)\bit (?:(?:{AUXILIARY}|{ADVERB}|been|be|not|feels?|felt|seems?) )+(?:(?:[b-z][\w-]+ |a[\w-]{{2,}} ){{1,2}}"
+    r"(?:for \w+ )?(?:to [a-z]+|that|how|when|what|seeing|having|being|knowing|getting)\b"
+    r"|(?:rain|snow)ing|time\b|my birthday|a while|all about|moments)"
+    r"|\b(?:(?:made|make) it|take it easy|it (?:turns|turned) out|it (?:sucks|hurts|helps) (?:to|when|that)"
+    r"|when it comes|(?:find|makes?) it \w+ to"
+    r"|this (?:morning|afternoon|evening|week|weekend|month|year|summer|winter|spring|fall|past|time|\w+day))\b"
+)
+_OPENS_WITH_PRONOUN = (
+    r"(?i)^(?:(?:I (?:think|know|hope|guess|believe|feel|bet|agree|am sure|am glad)|\w+ly,?) )?"
+    r"(?:it|they|he|she|his|her|their|its|these|those|that|this|both|such|one of them|which|especially|same)\b"
 )
 _POINTS_BACK = (
     r"(?i)\b(?:it|them|him|her|they|he|she|these|those)\b|\b(?:this|that|the other|another) one\b"
-    rf"|\b(?:this|that|there|one)(?:$|[,;]| - | (?:{PREPOSITION}|is|was|will|would|and|but|too|last|next|yesterday|tomorrow)\b)"
+    rf"|\b(?:this|that|there|one)(?:$|[,;]| - | (?:{PREPOSITION}|and|but|too|last|next|yesterday|tomorrow)\b)"
+    r"|\bthis (?:is|was|will|would)\b"
+)
+_ANTECEDENT = (
+    r"(?i:\b(?:an?|the|my|our|your|some|\d+) \w)|[\w,] \"?\p{Lu}\w|\b[a-z]{3,}[^su\W]s\b|^\w+ing\b"
+    r"|^\w+ (?:is|are|has|was)\b|\w (?:and|but|because|so)\b|\w[,;]| - "
 )
 # "This series" and "the view was lovely" have no pronoun, yet need what came before.
-_LEANS = r"(?i)^(?:\S+ ){0,5}(?:this|these|those) [a-z]|^the (?:\S+ ){1,6}(?:was|were)\b|^(?:which|especially|same)\b"
-_NOUN_PHRASE = rf"(?i:\b(?:an?|the|my|our|your|some|\d+) \w)|[\w,] \"?\p{{Lu}}\w|\b[a-z]{{3,}}[^su\W]s\b|^\w+ing\b|^\w+ (?:is|are|has|was)\b"
+_LEANS = r"(?i)^(?:\S+ ){0,5}(?:this|these|those) [a-z]|^the (?:\S+ ){1,6}(?:was|were)\b"
 
 
 def resolve_references(frame: pl.DataFrame) -> pl.DataFrame:
     """Put referents in place of pronouns in `claim`, and name their message in `borrowed`. Add `dangling`."""
     frame = _resolve_people(frame.with_columns(borrowed=pl.lit(None, pl.String)))
-    frame = _resolve_we(_resolve_things(frame))
+    frame = _resolve_we(_resolve_things(_mark_dangling(frame)))
     claim = pl.col("claim")
-    fragment = ~claim.str.contains(FINITE_VERB)
-    leans = claim.str.contains(_LEANS) & ~claim.str.contains(_THIS_TIME) & ~claim.str.contains(PARTICULAR)
-    return frame.with_columns(dangling=(_dangling(claim) | fragment | leans) & ~pl.col("attached"))
+    changed = _mark_dangling(frame.filter(pl.col("borrowed").is_not_null()))
+    fragment = ~claim.str.contains(FINITE_VERB) & pl.col("question").is_null()
+    leans = claim.str.replace_all(_NO_REFERENCE, "_").str.contains(_LEANS) & ~claim.str.contains(PARTICULAR)
+    return frame.update(changed.select("row", "dangling"), on="row").with_columns(
+        dangling=(pl.col("dangling") | fragment | leans) & ~pl.col("attached") & ~pl.col("unmerged")
+    )
 
 
-def _dangling(claim: pl.Expr) -> pl.Expr:
-    """Whether a pronoun comes before anything in the sentence that it could stand for."""
-    text = claim.str.replace_all(_EMPTY_IT, "_")
-    opens = text.str.replace(_THIS_TIME, "_").str.contains(_OPENS_WITH_PRONOUN)
-    before = text.str.extract(rf"^(.*?)(?:{_POINTS_BACK})")
-    has_own_object = before.str.contains(_NOUN_PHRASE) | before.str.contains(r"\w (?:and|but|because|so)\b|\w[,;]| - ")
-    has_own_object &= content_words(before) > 0
-    return (opens | (before.is_not_null() & ~has_own_object)).fill_null(False)
+def _mark_dangling(frame: pl.DataFrame) -> pl.DataFrame:
+    """Add `dangling`: whether a pronoun comes before anything in the sentence that it could stand for."""
+    before, plain = pl.col("before"), pl.col("plain")
+    frame = frame.with_columns(plain=pl.col("claim").str.replace_all(_NO_REFERENCE, "_"))
+    frame = frame.with_columns(
+        before=pl.when(plain.str.contains(_POINTS_BACK)).then(plain.str.replace(f"(?:{_POINTS_BACK}).*", ""))
+    )
+    lacks_antecedent = ~before.str.contains(_ANTECEDENT) | (content_words(before) == 0)
+    return frame.with_columns(dangling=(plain.str.contains(_OPENS_WITH_PRONOUN) | lacks_antecedent).fill_null(False))
 
 
-def _earlier(value: pl.Expr, passes: pl.Expr) -> pl.Expr:
-    """The `value` of the nearest row before this one in its part, looking past rows for which `passes` holds."""
-    nearest = pl.when(~passes).then(pl.struct(value.alias("value"), "part_id", "speaker", "speaker_name", "message_id"))
-    return nearest.forward_fill(_REACH - 1).shift()
+def _look_back(frame: pl.DataFrame, phrase: pl.Expr, *, past: pl.Expr) -> pl.DataFrame:
+    """Add `referent`: the `phrase` of the nearest earlier row of the part, looking past those for which `past` holds.
 
-
-def _as_heard(found: pl.Expr) -> pl.Expr:
-    """A phrase of an earlier row, from the side of this row's speaker."""
-    phrase = found.struct["value"]
-    theirs = phrase.str.replace_all(r"\b(?i:my|our)\b", "\t").str.replace_all(r"\b(?i:your)\b", "my")
-    theirs = theirs.str.split("\t").list.join(found.struct["speaker_name"].fill_null("") + "'s")
-    own = found.struct["speaker"] == pl.col("speaker")
-    return pl.when(found.struct["part_id"] == pl.col("part_id")).then(pl.when(own).then(phrase).otherwise(theirs))
+    It is worded from the side of this row's speaker, and `own` says whether it was theirs.
+    """
+    offered = pl.when(~past).then(pl.struct(phrase.alias("phrase"), "part_id", "speaker", "name", "message_id"))
+    frame = frame.with_columns(found=offered.forward_fill(_REACH - 1).shift())
+    found = pl.col("found").struct
+    own = found["speaker"] == pl.col("speaker")
+    turned = rewrite(found["phrase"], (r"\b(?i:my|our)\b", "\t"), (r"\b(?i:your)\b", "my"))
+    heard = pl.when(own).then(found["phrase"]).otherwise(turned.str.split("\t").list.join(found["name"] + "'s"))
+    return frame.with_columns(referent=pl.when(found["part_id"] == pl.col("part_id")).then(heard), own=own)
 
 
 def _substitute(frame: pl.DataFrame, pattern: str, referent: pl.Expr) -> pl.DataFrame:
-    """Replace the `pronoun` that `pattern` finds between `before` and `after`, where there is a referent."""
-    parts = pl.col("claim").str.extract_groups(pattern).struct
-    frame = frame.with_columns(resolved=parts["before"] + referent + parts["after"])
-    return frame.with_columns(
-        claim=pl.coalesce("resolved", "claim"),
-        borrowed=pl.coalesce(
-            "borrowed", pl.when(pl.col("resolved").is_not_null()).then(pl.col("found").struct["message_id"])
-        ),
-    )
+    """Put the referent, where there is one, between the groups `before` and `after` of `pattern`."""
+    parts = pl.col("parts").struct
+    frame = frame.with_columns(
+        parts=pl.when(referent.is_not_null()).then("claim").str.extract_groups(pattern), fitting=referent
+    ).with_columns(resolved=parts["before"] + pl.col("fitting") + parts["after"])
+    source = pl.when(pl.col("resolved").is_not_null()).then(pl.col("found").struct["message_id"])
+    return frame.with_columns(claim=pl.coalesce("resolved", "claim"), borrowed=pl.coalesce("borrowed", source))
 
 
 def _resolve_people(frame: pl.DataFrame) -> pl.DataFrame:
-    claim, mention = pl.col("claim"), pl.element()
-    # The capital of a first word proves nothing, unless a verb follows as it follows a name.
-    named_first = claim.str.contains(
-        rf"^{_NAME} {ADVERBS}(?:is my|is our|and I|{PAST_VERB}|(?:said|say|work|live|like|love|want)s)\b"
-    )
-    frame = frame.with_columns(scanned=pl.when(named_first).then(claim).otherwise(uncapitalised(claim)))
-    no_person = mention.str.contains(
-        rf"^(?i:in|at|to|from|on|of|the|near) |^(?:An?|an?) \p{{Lu}}|^(?:{CALENDAR_NAME}|It|He|She|They|We|The|This|That)\b"
-    )
-    people = pl.col("scanned").str.extract_all(_MENTION).list.eval(mention.filter(~no_person))
-    frame = frame.with_columns(people=people, pronoun=claim.str.extract(f"({_PERSONAL})").str.to_lowercase())
-    person = rewrite(
-        pl.col("people").list.first(),
-        (rf"^({_NAME}) is .*", "${1}"),
-        (r",? (?:is )?(?:named|called) |, ", " "),
-        (r"^(?i:an?) ", "the "),
-        ("^My", "my"),
-        ("^Our", "our"),
-    )
-    lead = pl.col("scanned").str.replace(f"{_PERSONAL}.*", "")
+    claim, people, referent, pronoun = pl.col("claim"), pl.col("people"), pl.col("referent"), pl.col("pronoun")
+    frame = frame.with_columns(pronoun=claim.str.extract(_PERSONAL, 0).str.to_lowercase())
+    within_reach = pronoun.is_not_null().replace(False, None).backward_fill(_REACH)
+    frame = frame.with_columns(scanned=pl.when(within_reach).then(claim))
+    scanned = pl.col("scanned")
     frame = frame.with_columns(
-        introduces=lead.str.contains(pl.col("people").list.first(), literal=True).fill_null(False)
+        scanned=pl.when(scanned.str.contains(_NAMED_FIRST)).then(scanned).otherwise(uncapitalised(scanned))
     )
-    frame = frame.with_columns(
-        found=_earlier(pl.when(pl.col("people").list.len() == 1).then(person), ~pl.col("introduces"))
+    mentions = scanned.str.extract_all(_MENTION).list.eval(pl.element().filter(~pl.element().str.contains(_NO_PERSON)))
+    frame = frame.with_columns(people=mentions).with_columns(
+        introduces=scanned.str.replace(f"{_PERSONAL}.*", "")
+        .str.contains(people.list.first(), literal=True)
+        .fill_null(False)
     )
-    frame = frame.with_columns(referent=_as_heard(pl.col("found")))
-    referent, pronoun = pl.col("referent"), pl.col("pronoun")
-    clash = (
+    only_person = pl.when(people.list.len() == 1).then(rewrite(people.list.first(), *_AS_REFERENT))
+    frame = _look_back(frame, only_person, past=~pl.col("introduces"))
+
+    wrong_gender = (
         pl.when(pronoun.is_in(["she", "her"]))
         .then(referent.str.contains(rf"\b{MAN}\b"))
         .otherwise(referent.str.contains(rf"\b{WOMAN}\b"))
     )
-    present = (
+    in_the_chat = (
         pl.col("names").str.contains(" " + referent.str.to_lowercase(), literal=True) & pl.col("listener").is_not_null()
     )
-    owns = (pronoun == "his") | (
-        (pronoun == "her") & claim.str.contains(r"\b(?i:her) \w") & ~claim.str.contains(_POSSESSIVE_HER)
-    )
-    fitting = pl.when(~pl.col("introduces") & ~clash & ~present).then(
-        pl.when(owns).then(referent + "'s").otherwise(referent)
-    )
-    return _substitute(frame, rf"^(?P<before>.*?){_PERSONAL}(?P<after>.*)", fitting)
+    her_thing = claim.str.contains(r"\b(?i:her) \w") & ~claim.str.contains(rf"\b(?i:her) {_FUNCTION_WORD}")
+    worded = pl.when((pronoun == "his") | ((pronoun == "her") & her_thing)).then(referent + "'s").otherwise(referent)
+    frame = frame.with_columns(referent=pl.when(~pl.col("introduces") & ~wrong_gender & ~in_the_chat).then(worded))
+    return _substitute(frame, rf"^(?P<before>.*?){_PERSONAL}(?P<after>.*)", referent)
 
 
 def _resolve_things(frame: pl.DataFrame) -> pl.DataFrame:
-    claim = pl.col("claim")
-    found = claim.str.extract_groups(_OBJECT).struct
-    frame = frame.with_columns(
-        thing=found["thing"].str.replace(_PHRASE_END, ""),
-        article=found["article"],
-        beyond=found["thing"].str.extract(f"({_PHRASE_END})").fill_null(""),
-        subject=claim.str.extract(
-            rf"^((?i:my|our|the) (?:[\w'-]+ ){{0,2}}?[\w'-]+) (?:is|are|was|were|has|{PAST_VERB})\b"
-        ),
-        dangling=_dangling(claim),
-    )
-    thing = pl.col("thing")
-    owner = pl.when(pl.col("article") == "my new").then(pl.lit("my new ")).otherwise(pl.lit("the "))
-    alone = ~pl.col("beyond").str.contains(r"\b(?:of|an?|and|but|called|named)\b") & ~claim.str.contains(
+    """A thing is clear when its speaker has just introduced it ("I bought a cello") or made it their subject."""
+    claim, scanned, new, referent = pl.col("claim"), pl.col("scanned"), pl.col("new").struct, pl.col("referent")
+    within_reach = pl.col("dangling").replace(False, None).backward_fill(_REACH)
+    frame = frame.with_columns(scanned=pl.when(within_reach & pl.col("ask").is_null()).then(claim))
+    frame = frame.with_columns(new=scanned.str.extract_groups(_NEW_OBJECT), subject=scanned.str.extract(_SUBJECT))
+    article = pl.when(new["article"] == "my new").then(pl.lit("my new ")).otherwise(pl.lit("the "))
+    alone = ~new["beyond"].str.contains(r"\b(?:of|an?|and|but|called|named)\b") & ~claim.str.contains(
         r"^I (?:am|was) an? "
     )
-    subject = pl.when(
-        ~pl.col("subject").str.contains(rf"\b{RELATION}$|favou?rite|name|goal|plan|dream|\b(?:and|I)\b")
-    ).then(uncapitalised(pl.col("subject")))
-    phrase = pl.coalesce(
-        pl.when(alone & thing.str.contains(r"^[\w'-]+(?: [\w'-]+){0,3}$")).then(owner + thing), subject
+    frame = frame.with_columns(
+        thing=pl.coalesce(pl.when(alone).then(article + new["thing"]), uncapitalised(pl.col("subject")))
     )
-    phrase = pl.when(~phrase.str.contains(_VAGUE) & pl.col("ask").is_null()).then(phrase)
-    opens_with_it = claim.str.contains(r"^(?i:it|they)\b")
-    frame = frame.with_columns(found=_earlier(phrase, opens_with_it & pl.col("dangling")))
-    own = pl.col("found").struct["speaker"] == pl.col("speaker")
-    frame = frame.with_columns(referent=pl.when(own & pl.col("dangling")).then(_as_heard(pl.col("found"))))
-    plural = pl.col("referent").str.contains(r"[^su]s$|people$|children$")
-    # "It was a great day" says what the occasion was like, whatever was last named.
-    occasion = claim.str.contains(rf"^(?i:it) (?:(?:{AUXILIARY}|been|such|{ADVERB}) )+(?:an?|like) ")
-    frame = _substitute(
-        frame, r"^(?P<before>(?:I (?:\w+ ){1,3})?)(?i:it)\b(?P<after>.*)", pl.when(~plural & ~occasion).then("referent")
+    thing = pl.when(~pl.col("thing").str.contains(_NO_THING)).then("thing")
+    frame = _look_back(frame, thing, past=claim.str.contains(r"^(?i:it|they)\b") & pl.col("dangling"))
+    frame = frame.with_columns(
+        referent=pl.when(pl.col("own") & pl.col("dangling") & ~claim.str.contains(_OCCASION)).then(referent),
+        plural=referent.str.contains(r"[^su]s$|people$|children$"),
     )
-    return _substitute(
-        frame, r"^(?P<before>(?:I (?:\w+ ){1,3})?)(?i:they|them)\b(?P<after>.*)", pl.when(plural).then("referent")
-    )
+    for pronoun, agrees in (("it", ~pl.col("plural")), ("they|them", pl.col("plural"))):
+        pattern = rf"^(?P<before>(?:I (?:\w+ ){{1,3}})?)(?i:{pronoun})\b(?P<after>.*)"
+        frame = _substitute(frame, pattern, pl.when(agrees).then(referent))
+    return frame
 
 
 def _resolve_we(frame: pl.DataFrame) -> pl.DataFrame:
     """After "I went with my sister", "we" is the two of them."""
     claim = pl.col("claim")
-    company = rf"(?:(?i:my) (?:\w+ )?(?:{RELATION}s?|family|team|children)(?: {_NAME})?)"
+    opens_with_we = claim.str.contains("^[Ww]e ")
+    scanned = pl.when(opens_with_we.shift(-1)).then(claim)
     companion = pl.coalesce(
-        claim.str.extract(rf"(?:^|, )({company}|{_NAME}) and I\b"),
-        claim.str.extract(
-            rf"^(?:[^,]*, )?I .*\b(?:with|took|met|visited) ({company})(?:$|[,;]| (?:{PREPOSITION}|last|yesterday)\b)"
+        scanned.str.extract(rf"(?:^|, )({_COMPANY}|{_NAME}) and I\b"),
+        scanned.str.extract(
+            rf"^(?:[^,]*, )?I .*\b(?:with|took|met|visited) ({_COMPANY})(?:$|[,;]| (?:{PREPOSITION}|last|yesterday)\b)"
         ),
     )
-    frame = frame.with_columns(found=_earlier(companion.str.replace("^My", "my"), claim.str.starts_with("We ")))
-    referent = pl.when(pl.col("found").struct["speaker"] == pl.col("speaker")).then(_as_heard(pl.col("found")))
-    return _substitute(frame, r"^(?P<before>)[Ww]e\b(?P<after>.*)", referent + " and I")
+    frame = _look_back(frame, companion.str.replace("^My", "my"), past=opens_with_we)
+    return _substitute(frame, r"^(?P<before>)[Ww]e\b(?P<after>.*)", pl.when("own").then(pl.col("referent") + " and I"))

@@ -113,7 +113,7 @@ def _word(frame: pl.DataFrame) -> pl.DataFrame:
     tells = pl.col("reason").is_null() | (pl.col("reason") == "question")
     return frame.with_columns(
         quote=pl.col("rewritten").is_null() & ~pl.col("trusted"),
-        body=pl.coalesce("rewritten", capitalised(claim)),
+        body=pl.coalesce("rewritten", capitalised(claim).str.replace("^Let us ", "Let's ")),
         anchor=tells & pl.col("wanted") & pl.col("english") & ~pl.col("dangling") & ~pl.col("unmerged"),
     )
 

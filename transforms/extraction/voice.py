@@ -18,7 +18,10 @@ from memsift.transforms.extraction.grammar import (
 )
 
 _TOKEN = r" *(?:(?i:kind of|sort of|no longer)\b|\w+(?:['./@-]\w+)*|\S)"
-_COMPANION = rf"(?:(?i:my|our) (?:[\w-]+ ){{0,2}}?[\w-]+(?: \p{{Lu}}\w+)?|\p{{Lu}}\w+(?: \p{{Lu}}\w+)?|(?i:the|an?|some) (?:\w+ )?(?:{RELATION}|team|family)s?)"
+_COMPANION = (
+    rf"(?:(?i:my|our) (?:[\w-]+ {RELATION}s?|[\w-]+)(?: \p{{Lu}}\w+)?|\p{{Lu}}\w+(?: \p{{Lu}}\w+)?"
+    rf"|(?i:the|an?|some) (?:\w+ )?(?:{RELATION}|team|family)s?)"
+)
 _JOINT_SUBJECTS = (
     (
         rf"^(?i:me|I|myself) and ({_COMPANION}) ({AUXILIARY}|\w+ed|went|got|met|just|both|love|like|live|work|go)\b",
@@ -29,6 +32,7 @@ _JOINT_SUBJECTS = (
         "${1}Iˬ",
     ),
     (r"\b(and )I (are|were|both)\b", "${1}Iˬ ${2}"),
+    (r"\bIˬ am\b", "I am"),
     (r"\b[Mm]y ((?:[\w-]+ ){1,3}?)and Iˬ", "Iˬ and my ${1}\t"),
     (r" \t", ""),
     (r"^((?i:you|he|she) and )I\b", "${1}Iˬ"),
