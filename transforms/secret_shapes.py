@@ -17,16 +17,16 @@ class Span(NamedTuple):
 
 
 class Detector(NamedTuple):
-    """`find` is only called for texts that match `hint`, a cheap Polars regex."""
+    """`find` is only called for texts that match `hint`, a cheap Polars regex, and is told where the matches start."""
 
     hint: str
-    find: Callable[[str], Iterator[Span]]
+    find: Callable[[str, list[int]], Iterator[Span]]
 
 
 def shape(kind: str, hint: str, pattern: str, check: Callable[[str], bool] = bool) -> Detector:
     """Detect the pattern's last group that took part, or else its whole match, if `check` agrees."""
 
-    def find(text: str) -> Iterator[Span]:
+    def find(text: str, hints: list[int]) -> Iterator[Span]:
         for match in re.finditer(pattern, text, re.ASCII):
             if check(match[match.lastindex or 0]):
                 yield Span(*match.span(match.lastindex or 0), kind)
@@ -35,7 +35,8 @@ def shape(kind: str, hint: str, pattern: str, check: Callable[[str], bool] = boo
 
 
 _PLACEHOLDER = (
-    r"\$\{?[A-Z][A-Z_]*\d?\}?|\$[a-z_]+|\$?\{.*|\$\(.*|<.*>|<[a-z_-]+|\[[a-z _-]*\]?|%\w+%|%(\(\w+\))?s"  # variables
+    r"\$[A-Z][A-Z_]*\d?|\$[a-z_]+|\$?\{.*|\$\(.*|%\w+%|%(\(\w+\))?s"  # variables
+    r"|<.*>|<!?[A-Za-z_-]+|\[[a-z _-]*\]?"  # blanks to fill in
     r"|[*•.…xX_#?-]+|[\w-]{0,12}(\.\.\.|…|\*{3,}|[xX]{6,})\w{0,4}"  # already hidden
     r"|(?i:(your|insert|enter)[ _-]?[a-z _-]*(key|token|secret|password|here|id))"
 )
@@ -48,6 +49,8 @@ def is_placeholder(value: str) -> bool:
 
 def is_random(value: str) -> bool:
     """Whether digits, capitals and small letters alternate more than they do in any name."""
+    if re.fullmatch(r"(?=.*[2-7])[A-Z2-7]{16,}=*", value):  # base 32, which has few digits
+        return True
     changes = len(re.findall(r"[a-z][A-Z0-9]|[0-9][A-Za-z]|[A-Z][0-9]", value))
     in_words = sum(map(len, re.findall(r"[A-Z]?[a-z]{4,}", value)))
     return changes >= max(2, len(value) / 10) and in_words < 0.7 * len(value)
@@ -83,8 +86,9 @@ _KEY_PREFIXES = (
     r"|hf_|r8_|gsk_|xai-|pplx-|nvapi-|tvly-|pcsk_|lsv2_|sk_|do[opr]_v1_|hv[sbr]\.|dp\.(?:pt|st|sa|ct)\.|tskey-"
     r"|lin_api_|ntn_|figd_|PMAK-|NRAK-|sntry[su]_|gl(?:sa|c)_|sbp_|sb_secret_|pscale_|nfp_|pul-|fo1_|AGE-SECRET-KEY-"
 )
+_AWS_ID = r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}"
 _FIXED_KEYS = (
-    r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}",  # AWS
+    _AWS_ID,
     r"LTAI[A-Za-z0-9]{12,20}",  # Alibaba Cloud
     r"(?:SK|key-|dapi)[0-9a-f]{32}",  # Twilio, Mailgun, Databricks
     r"[0-9a-f]{32}-us[0-9]{1,2}",  # Mailchimp
@@ -111,7 +115,7 @@ _WEBHOOK = (
     r"hooks\.slack\.com/(?:services|workflows|triggers)/|discord(?:app)?\.com/api/webhooks/"
     r"|webhook\.office\.com/webhookb2/|hooks\.zapier\.com/hooks/catch/"
 )
-_URL_PARAMETER = r"(?i:[?&](?:sig|signature|x-amz-signature|key|auth|code|appid|jwt)=)"
+_URL_PARAMETER = r"(?i:[?&](?:sig|signature|secret|x-amz-signature|key|auth|code|appid|jwt)=)"
 _ARGUMENT = r"""["']?([^\s"'`]+)"""
 _COMMANDS = (
     r"\b(?:mysql\w*|mariadb|7z)\b[^\n]{0,200}? -p",
@@ -132,7 +136,7 @@ _NUMBER_START = r"(?<![A-Za-z0-9+/_])(?<![0-9][.-])(?<![0-9a-f]{4}-)"
 _NUMBER_END = r"(?![A-Za-z0-9]|-[0-9a-f]{4})"
 
 
-def _cards(text: str) -> Iterator[Span]:
+def _cards(text: str, hints: list[int]) -> Iterator[Span]:
     for match in re.finditer(rf"{_NUMBER_START}(?:{'|'.join(_CARD_LAYOUTS)}){_NUMBER_END}", text):
         # Three more digits may be a longer card's, or the security code: either way they go too.
         if _is_card(match[0][:-3].rstrip(match[1]) if match[1] and len(re.findall(r"\d", match[0])) > 16 else match[0]):
@@ -155,6 +159,7 @@ DETECTORS = (
         r"(?<![\w/.=+-])(?:[A-Za-z][A-Za-z0-9]{0,11}[_-]){1,3}[A-Za-z0-9]{32}[\w-]*",
         _is_prefixed_key,
     ),
+    shape("token", _AWS_ID, rf"{_AWS_ID}(?s:.){{0,80}}?(?<![\w/+])([A-Za-z0-9/+]{{40}})(?![\w/+])", is_random),
     shape("token", r"(?i)bearer\s", r"(?i)\bbearer\s+([\w.~+/=|-]{11,}[\w=])", _is_key),
     shape(
         "token",

@@ -6,6 +6,7 @@ from a remark about one takes look-around and checksums, which Polars' regex eng
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import partial
 from itertools import accumulate
 
@@ -21,6 +22,7 @@ CONTEXT_MESSAGES = 3
 
 MARKER = r"\[secret:[a-z_]+\]"
 _DETECTORS = (*secret_shapes.DETECTORS, *secret_phrases.DETECTORS)
+_ANY_HINT = "|".join(f"(?:{detector.hint})" for detector in _DETECTORS)
 
 
 class SecretOptions(Options):
@@ -80,7 +82,7 @@ def mask_messages(messages: pl.DataFrame, options: SecretOptions) -> pl.DataFram
         direct=earlier("announces", 1),
     ).drop_nulls()
     masked = [
-        _cover(text, list(secret_phrases.in_reply(_blank_markers(text), prompt, direct=direct)))
+        _cover(text, secret_phrases.in_reply(_blank_markers(text), prompt, direct=direct))
         for _, text, prompt, direct in replies.iter_rows()
     ]
     texts = _mask(pl.Series(masked, dtype=pl.String), options)
@@ -88,11 +90,14 @@ def mask_messages(messages: pl.DataFrame, options: SecretOptions) -> pl.DataFram
 
 
 def _mask(texts: pl.Series, options: SecretOptions) -> pl.Series:
-    texts, rows = texts.clone(), pl.int_range(len(texts), eager=True)
+    suspect = texts.str.contains(_ANY_HINT)
+    for pattern in options.patterns:
+        suspect |= texts.str.contains(pattern)
+    texts, rows = texts.clone(), suspect.arg_true()
     # A marker can give its neighbours a new reading, so changed texts are searched again: masking twice equals once.
     while len(rows):
         pending = texts.gather(rows)
-        covered = {row: _cover(pending[row], spans) for row, spans in sorted(_find(pending, options).items())}
+        covered = {row: _cover(pending[row], spans) for row, spans in _find(pending, options).items()}
         changed = {row: text for row, text in covered.items() if text != pending[row]}
         if not changed:
             break
@@ -105,18 +110,25 @@ def _find(texts: pl.Series, options: SecretOptions) -> dict[int, list[Span]]:
     """The secrets of each row that has any. All patterns see the same text, so none can break up another's match."""
     found: dict[int, list[Span]] = defaultdict(list)
     for detector in _DETECTORS:
-        rows = texts.str.contains(detector.hint).arg_true()
-        for row, text in zip(rows, texts.gather(rows), strict=True):
-            if spans := list(detector.find(_blank_markers(text))):
-                found[row] += spans
+        for row, text, hints in _matches(texts, detector.hint):
+            found[row] += detector.find(_blank_markers(text), [start for start, _ in hints])
     for pattern in options.patterns:
-        rows = texts.str.contains(pattern).arg_true()
-        # Polars gives no offsets for a regex's matches, so they are fenced in and the pieces measured.
-        unfenced = texts.gather(rows).str.replace_all("\0", "\1", literal=True)
-        for row, text in zip(rows, unfenced.str.replace_all(_outside_markers(pattern), "\0${0}\0"), strict=True):
-            edges = list(accumulate(map(len, text.split("\0"))))
-            found[row] += [Span(a, b, "custom") for a, b in zip(edges[::2], edges[1::2], strict=False) if a < b]
-    return found
+        for row, _, matches in _matches(texts, _outside_markers(pattern)):
+            found[row] += [Span(start, end, "custom") for start, end in matches if start < end]
+    return {row: spans for row, spans in sorted(found.items()) if spans}
+
+
+def _matches(texts: pl.Series, pattern: str) -> Iterator[tuple[int, str, list[tuple[int, int]]]]:
+    """Each row that matches, with its text and where each match starts and ends."""
+    rows = texts.str.contains(pattern).arg_true()
+    if rows.is_empty():
+        return
+    texts = texts.gather(rows)
+    # Polars gives no offsets for a regex's matches, so they are fenced in and the pieces measured.
+    fenced = texts.str.replace_all("\0", "\1", literal=True).str.replace_all(pattern, "\0${0}\0")
+    for row, text, pieces in zip(rows, texts, fenced, strict=True):
+        edges = list(accumulate(map(len, pieces.split("\0"))))
+        yield row, text, list(zip(edges[::2], edges[1::2], strict=False))
 
 
 def _outside_markers(pattern: str) -> str:

@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 
 from memsift.transforms.guards import pastes, signs
 from memsift.transforms.options import Options, Share
+from memsift.transforms.schemas import VERDICT
 from memsift.transforms.secrets import held_secret
 
 Count = Annotated[int, Field(ge=1, le=1000)]
@@ -32,25 +33,23 @@ class RuleOptions(Options):
     min_group_repeats: Annotated[int, Field(ge=3, le=1000)] = 3
     """spam_pattern: how many times in a row a group of characters must stand to be a repeat."""
     min_marketing_phrases: Count = 2
-    """spam_pattern: how many marketing phrases make an advert."""
+    """spam_pattern: how many marketing phrases make a message an advert."""
     max_repeated_chars: Annotated[int, Field(ge=3, le=1000)] = 10
     """repeated_chars: the longest run of one character that passes."""
-    repeat_share: Annotated[float, Field(ge=0.5, le=1)] = 0.6
+    repeat_share: Annotated[float, Field(ge=0.6, le=1)] = 0.6
     """spam_pattern and repeated_chars: the share of the text that a repeat must make up."""
     min_filler_words: Count = 5
     """pure_filler: the fewest words that are judged."""
     max_filler_share: Share = 0.9
     """pure_filler: the highest share of filler words that passes."""
-    min_content_chars: Count = 2
+    min_content_chars: Annotated[int, Field(ge=1, le=20)] = 2
     """empty_semantic: the fewest letters and digits that pass."""
     min_caps_letters: Count = 10
     """all_caps: the fewest letters that are judged."""
     max_caps_share: Share = 0.9
     """all_caps: the highest share of capitals that passes."""
-    min_prompt_signs: Count = 3
-    """system_prompt: how many instructions make a prompt that lacks an opening such as "You are an assistant"."""
     min_paste_signs: Count = 2
-    """stack_trace, log_output and code: how many doubtful lines make a paste."""
+    """system_prompt, heartbeat, stack_trace, log_output and code: how many doubtful lines make a paste."""
 
     @field_validator("disable", "enable")
     @classmethod
@@ -85,10 +84,16 @@ class Rule:
 
 # The statement with its whitespace normalised. It is null in rows that the quality rules skip, which costs no time.
 SAID = pl.col("said")
+# The same for the sentence alone, without the question or fragments that its statement adds.
+LINE = pl.col("line")
 
 
 def _percent(share: pl.Expr) -> pl.Expr:
     return pl.format("{}%", (share.fill_nan(0) * 100).round().cast(pl.Int32))
+
+
+def _too_short(options: RuleOptions) -> pl.Expr:
+    return (SAID.str.len_chars() < options.min_chars) & ~signs.is_terse(SAID, options.min_compact_chars)
 
 
 def _gibberish(options: RuleOptions) -> pl.Expr:
@@ -110,14 +115,9 @@ def _spam_kind(options: RuleOptions) -> pl.Expr:
     )
 
 
-def _paste(id: str, reason: str, description: str, paste: pastes.Paste, minimum: Callable[[RuleOptions], int]) -> Rule:
-    return Rule(
-        id,
-        reason,
-        description,
-        lambda o: paste.covers(SAID, minimum(o)),
-        lambda o: pl.lit(f"Part of {description[0].lower()}{description[1:]}"),
-    )
+def _paste(id: str, reason: str, description: str, paste: pastes.Paste) -> Rule:
+    detail = pl.lit(f"Part of {description.lower()}")
+    return Rule(id, reason, description, lambda o: paste.covers(LINE, o.min_paste_signs), lambda o: detail)
 
 
 RULES = (
@@ -125,8 +125,12 @@ RULES = (
         "R-001",
         "too_short",
         "Too short to hold a fact, unless in the first person or a compact script",
-        lambda o: (SAID.str.len_chars() < o.min_chars) & ~signs.is_terse(SAID, o.min_compact_chars),
-        lambda o: pl.format(f"Content too short ({{}} chars, minimum {o.min_chars})", SAID.str.len_chars()),
+        _too_short,
+        lambda o: pl.format(
+            f"Content {{}} ({{}} chars, minimum {o.min_chars})",
+            pl.when(_too_short(o)).then(pl.lit("too short")).otherwise(pl.lit("passes")),
+            SAID.str.len_chars(),
+        ),
     ),
     Rule(
         "R-002",
@@ -152,7 +156,7 @@ RULES = (
         "Mostly one character, repeated",
         lambda o: signs.character_repeats(SAID, o.repeat_share) > o.max_repeated_chars,
         lambda o: pl.format(
-            f"Mostly a run of {{}} identical characters (maximum {o.max_repeated_chars})",
+            f"{{}} identical characters in a row make up most of it (maximum {o.max_repeated_chars})",
             signs.character_repeats(SAID, o.repeat_share),
         ),
     ),
@@ -192,20 +196,21 @@ RULES = (
         lambda o: signs.is_social(SAID),
         lambda o: pl.lit("Only a greeting, thanks or an apology"),
     ),
-    _paste("R-009", "system_prompt", "A pasted system prompt", pastes.SYSTEM_PROMPT, lambda o: o.min_prompt_signs),
-    _paste("R-010", "heartbeat", "A scheduler's or monitor's message", pastes.HEARTBEAT, lambda o: o.min_paste_signs),
-    _paste("R-011", "stack_trace", "A stack trace", pastes.STACK_TRACE, lambda o: o.min_paste_signs),
-    _paste("R-012", "log_output", "A log or a program's output", pastes.LOG, lambda o: o.min_paste_signs),
+    _paste("R-009", "system_prompt", "A pasted system prompt", pastes.SYSTEM_PROMPT),
+    _paste("R-010", "heartbeat", "A scheduler's or monitor's message", pastes.HEARTBEAT),
+    _paste("R-011", "stack_trace", "A stack trace", pastes.STACK_TRACE),
+    _paste("R-012", "log_output", "A log or a program's output", pastes.LOG),
     Rule(
         "R-013",
         "code",
         "Source code, commands or structured data, fenced or not",
-        lambda o: (pl.col("kind") == "code") | pastes.CODE.covers(SAID, o.min_paste_signs),
+        lambda o: (pl.col("kind") == "code") | pastes.CODE.covers(LINE, o.min_paste_signs),
         lambda o: pl.lit("Source code, commands or structured data"),
     ),
 )
 
 _NOT_USER = (pl.col("role") != "user").fill_null(True) & ~pl.col("trusted")
+_JUDGED = ~pl.col("trusted") & ~_NOT_USER
 
 # These come first and have no switch.
 FIXED_RULES = (
@@ -233,23 +238,21 @@ FIXED_RULES = (
 )
 
 
-def _with_said(sentences: pl.DataFrame, judged: pl.Expr) -> pl.DataFrame:
-    said = pl.when(judged).then("statement").str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
-    return sentences.with_columns(said=said)
+def _prepared(sentences: pl.DataFrame) -> pl.DataFrame:
+    prose = pl.when(_JUDGED & (pl.col("kind") != "code"))
+    said, line = (prose.then(name).str.replace_all(r"\s{2,}|[^\S ]", " ") for name in ("statement", "text"))
+    return sentences.with_columns(said=said.str.strip_chars(), line=line.str.strip_chars()).with_row_index("row")
 
 
 def apply_rules(sentences: pl.DataFrame, options: RuleOptions, *, enabled: bool = True) -> pl.DataFrame:
     """Add each sentence's `reason` and `detail`, which are null if it passes."""
     rules = [*FIXED_RULES, *(rule for rule in RULES if enabled and options.runs(rule))]
-    judged = ~pl.col("trusted") & ~_NOT_USER
-    frame = _with_said(sentences, judged)
-    first_match = pl.coalesce(
-        pl.when(rule.predicate(options) & (judged | (rule in FIXED_RULES))).then(number)
-        for number, rule in enumerate(rules)
-    )
-    frame = frame.lazy().with_columns(rule=first_match).collect().with_row_index("row")
-    verdicts = pl.DataFrame(schema={"reason": pl.String, "detail": pl.String}).clear(len(frame))
-    reasons, details = verdicts["reason"], verdicts["detail"]
+    matches = (rule.predicate(options) & (_JUDGED | (rule in FIXED_RULES)) for rule in rules)
+    first_match = pl.coalesce(pl.when(match).then(number) for number, match in enumerate(matches))
+    statement = (~pl.col("continues")).cum_sum()  # the fragments of one statement share its outcome
+    frame = _prepared(sentences).with_columns(rule=first_match).with_columns(pl.col("rule").min().over(statement))
+    reasons, details = pl.DataFrame(schema=VERDICT).clear(len(frame))
+    # Details are worked out only for the rows that each rule rejected.
     for (number,), rejected in frame.drop_nulls("rule").group_by("rule"):
         rule = rules[number]
         reasons.scatter(rejected["row"], rule.reason)
@@ -258,9 +261,8 @@ def apply_rules(sentences: pl.DataFrame, options: RuleOptions, *, enabled: bool 
 
 
 def rule_trace(sentences: pl.DataFrame, options: RuleOptions) -> pl.DataFrame:
-    """One row for each sentence and rule, in the order in which they are tried."""
-    judged = ~pl.col("trusted") & ~_NOT_USER
-    frame = _with_said(sentences, judged).with_row_index("row")
+    """One row for each sentence and rule, in the order in which they are tried. Measurements show for every rule."""
+    frame = _prepared(sentences)
     steps = [
         frame.select(
             "row",
@@ -268,10 +270,10 @@ def rule_trace(sentences: pl.DataFrame, options: RuleOptions) -> pl.DataFrame:
             "sentence",
             id=pl.lit(rule.id),
             reason=pl.lit(rule.reason),
-            enabled=pl.lit(True) if rule in FIXED_RULES else judged & options.runs(rule),
+            enabled=pl.lit(True) if rule in FIXED_RULES else _JUDGED & options.runs(rule),
             matched=rule.predicate(options).fill_null(False),
             detail=rule.detail(options),
-        )
+        ).with_columns(pl.when(pl.col("matched") | (not rule.detail(options).meta.is_literal())).then("detail"))
         for rule in (*FIXED_RULES, *RULES)
     ]
     return pl.concat(steps).sort("row", maintain_order=True).drop("row")

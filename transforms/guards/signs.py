@@ -1,4 +1,4 @@
-"""What the rule guards measure in one statement. Each takes text with normalised whitespace, and gives null for null."""
+"""What the rule guards measure in one statement. Each function takes text with normalised whitespace."""
 
 import re
 
@@ -9,7 +9,6 @@ from memsift.data import words
 CONTENT = r"[\p{L}\p{N}]"
 # Unicode's word boundary makes the regex engine fall back to a far slower search on any text with an accent.
 EDGE = r"(?-u:\b)"
-FIRST_PERSON = rf"(?i){EDGE}(?:i|im|ive|my|we|our){EDGE}"
 
 _COMPACT = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]"
 _SELF = (
@@ -31,7 +30,7 @@ def is_terse(text: pl.Expr, min_compact_chars: int) -> pl.Expr:
 
 def has_content(text: pl.Expr, minimum: int) -> pl.Expr:
     """Whether there are at least this many letters and digits."""
-    return text.str.replace_all(r"[^\p{L}\p{N}]+", "").str.len_chars() >= minimum
+    return text.str.contains(rf"(?:{CONTENT}.*){{{minimum}}}")
 
 
 def word_count(text: pl.Expr) -> pl.Expr:
@@ -56,8 +55,8 @@ def real_word_share(text: pl.Expr) -> pl.Expr:
 
 def filler_share(text: pl.Expr) -> pl.Expr:
     """The share of words that are filler."""
-    rest = text.str.to_lowercase().str.replace_all(rf"{EDGE}{_one_of('filler_words')}{EDGE}", "")
-    return 1 - rest.str.count_matches(rf"{CONTENT}\S*") / text.str.count_matches(rf"{CONTENT}\S*").replace(0, None)
+    rest = text.str.replace_all(rf"(?i){EDGE}{_one_of('filler_words')}{EDGE}", "")
+    return 1 - rest.str.count_matches(rf"{CONTENT}[^ ]*") / word_count(text)
 
 
 def cased_letters(text: pl.Expr) -> pl.Expr:
@@ -90,11 +89,11 @@ def is_mashing(text: pl.Expr) -> pl.Expr:
 
 
 def is_marketing(text: pl.Expr, min_phrases: int) -> pl.Expr:
-    """An advert, and not someone telling of one."""
-    phrase = rf"{EDGE}{_one_of('marketing_phrases')}"
-    lower = text.str.to_lowercase()
-    advert = (lower.str.count_matches(phrase) >= min_phrases) | lower.str.contains(r"^(?:buy now|click here)")
-    return advert & ~text.str.contains(rf"(?i){EDGE}(?:i|my){EDGE}")
+    """A sentence of an advert, and not someone telling of one. The phrases are counted over the whole message."""
+    phrases = text.str.count_matches(rf"(?i){EDGE}{_one_of('marketing_phrases')}")
+    advert = (phrases > 0) & (phrases.sum().over(pl.col("message_id").rle_id()) >= min_phrases)
+    personal = text.str.contains(rf"(?i){EDGE}(?:i|my){EDGE}|^(?:we|our) ")
+    return (advert | text.str.contains(r"(?i)^(?:buy now|click here)")) & ~personal
 
 
 def is_digits(text: pl.Expr) -> pl.Expr:
@@ -107,7 +106,7 @@ def is_social(text: pl.Expr) -> pl.Expr:
     gap = r"[^\p{L}\p{N}]"
     phrase, padding = rf"(?i:{_one_of('social_phrases')})", rf"(?i:{_one_of('social_padding')})"
     name = r"(?:,? (?:@[A-Za-z0-9_.]+|[A-Z][a-z]+))?"
-    whole = rf"^{gap}*(?:{padding}{gap}+)*(?:{phrase}{name}(?:{gap}+{padding})*(?:{gap}+|$))+$"
+    whole = rf"^{gap}*(?:{padding}{gap}+)*(?:{phrase}{name}(?:{gap}+{padding}{name})*(?:{gap}+|$))+$"
     return text.str.replace_all(r"['’]", "").str.contains(whole)
 
 
@@ -130,8 +129,8 @@ def _repeats(text: pl.Expr, share: float, pattern: str) -> pl.Expr:
         return 0
 
     # Polars has no backreferences. But a repeat that fills most of a text covers its middle, so only texts whose middle
-    # recurs often enough are searched in Python.
+    # recurs are searched in Python.
     length = text.str.len_chars()
-    recurrences = text.str.count_matches(text.str.slice(length // 2, 3), literal=True)
-    suspect = (recurrences >= 2) & ((recurrences + 1) * _LONGEST_GROUP >= share * length)
+    middle = text.str.slice(length * 5 // 12, (length // 6).clip(2))
+    suspect = text.str.count_matches(middle, literal=True) >= 2
     return pl.when(suspect).then(text).map_elements(count, pl.Int32).fill_null(0)
