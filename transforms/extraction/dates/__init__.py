@@ -43,7 +43,7 @@ def find_period(text: str, today: date | None) -> tuple[date, date] | None:
     if keywords().isdisjoint(re.findall(r"\w+", text.lower())) and not re.search(YEAR, text):
         return None
     sentence = split(text)
-    mentions = list(find_mentions(sentence, today and datetime.combine(today, time(12)), asking=True))
+    mentions = find_mentions(sentence, datetime.combine(today, time(12)) if today else None, asking=True)
     if not mentions:
         return None
     start, end = event_range(sentence, mentions)
@@ -52,5 +52,5 @@ def find_period(text: str, today: date | None) -> tuple[date, date] | None:
 
 def _resolve(text: str, now: datetime | None, southern: bool) -> tuple[str | None, date | None, date | None]:
     sentence = split(text)
-    mentions = list(find_mentions(sentence, now, southern=southern))
+    mentions = find_mentions(sentence, now, southern=southern)
     return (rewrite(sentence, mentions), *event_range(sentence, mentions)) if mentions else (None, None, None)

@@ -9,7 +9,7 @@ from memsift.transforms.extraction.dates.rules import COMMA, THE, UNIT, WEEKDAY,
 from memsift.transforms.extraction.dates.tokens import WEEKDAYS
 
 _ONE_AMOUNT = f"(?:[0-9]+|a) {UNIT}s?"
-_AMOUNT = f"({_ONE_AMOUNT}(?:{COMMA}(?: and)? {_ONE_AMOUNT})*)"
+_AMOUNT = f"{_ONE_AMOUNT}(?:{COMMA}(?: and)? {_ONE_AMOUNT})*"
 _ABOUT = "(?:(about|around|roughly|approximately) )?"
 _VAGUE_COUNTS = {"couple": (2, 3), "few": (2, 5), "several": (3, 8)}
 _VAGUE_COUNT = "(?:a )?(?:few|couple(?: of)?)|several|[0-9]+ (?:or|to|-) [0-9]+"
@@ -26,9 +26,9 @@ _THIRDS = {"early": 0, "beginning": 0, "start": 0, "mid": 1, "middle": 1, "late"
 
 def _direction(at: Moment, word: str | None) -> int:
     """Forwards, backwards, or 0 where the words measure a duration or count from a point in a story."""
-    if word == "ago" or (word == "back" and at.tense in ("past", "perfect")):
-        return -1
-    return int(word == "from now" or (word != "back" and at.tense not in ("past", "perfect")))
+    if word in ("ago", "back"):
+        return -(word == "ago" or at.looks_back)
+    return int(word == "from now" or (at.tense == "future" if word == "later" else not at.looks_back))
 
 
 def _moved(day: date, amount: str, direction: int) -> tuple[date, str]:
@@ -48,7 +48,7 @@ def _anchor(at: Moment, unit: str) -> str:
     return holding(at.today, "day" if unit in DAYS_IN else "month").name
 
 
-@rule(f"{_ABOUT}{_AMOUNT} {_HENCE}", f"in {_ABOUT}{_AMOUNT}(){_TIME}")
+@rule(f"{_ABOUT}({_AMOUNT}) {_HENCE}", f"in {_ABOUT}({_AMOUNT})(){_TIME}")
 def _offset(at: Moment, about: str | None, amount: str, word: str) -> Period | None:
     if not (direction := _direction(at, word)):
         return None
@@ -68,8 +68,9 @@ def _vague_offset(at: Moment, about: str | None, amount: str, word: str) -> Peri
         return None
     unit = re.findall(UNIT, amount)[0]
     first, last = sorted(at.today + DAY * round(direction * count * _length(unit)) for count in _bounds(amount))
-    words = f"{about or ''} {amount.replace(' - ', '-')}".strip()
-    return Period(first, last, f"{words} {'after' if direction > 0 else 'before'} {_anchor(at, unit)}", "")
+    words = f"{about or ''} {amount.replace(' - ', '-')}".strip().replace(f"{unit} or 2", f"{unit} or two")
+    anchor = at.today.year if unit == "year" and any(word in amount for word in _VAGUE_COUNTS) else _anchor(at, unit)
+    return Period(first, last, f"{words} {'after' if direction > 0 else 'before'} {anchor}", "")
 
 
 def _bounds(amount: str) -> tuple[float, float]:
@@ -88,7 +89,7 @@ def _bounds(amount: str) -> tuple[float, float]:
 
 @rule("the other (?:day|night)")
 def _the_other_day(at: Moment) -> Period | None:
-    return read("a few days ago", at) if at.tense == "past" else None
+    return read("a few days ago", at) if at.looks_back else None
 
 
 @rule("([0-9]+|a) (hour|minute)s? (ago|from now)", "in ([0-9]+|a) (hour)s?()")
@@ -98,21 +99,33 @@ def _hours(at: Moment, count: str, unit: str, word: str) -> Period | None:
     return holding((at.now + gap).date(), "day") if direction else None
 
 
-@rule(f"within {_AMOUNT}")
+@rule(f"([0-9]+) ({WEEKDAY})_s (ago|from now)")
+def _weekdays_off(at: Moment, count: str, name: str, word: str) -> Period | None:
+    nearest = read(f"{'past' if word == 'ago' else 'coming'} {name}", at)
+    return nearest and weekday(shift(nearest.start, _direction(at, word) * (int(count) - 1), "week"))
+
+
+@rule("in ([0-9]{1,2}) (?:business|working) days?")
+def _working_days(at: Moment, count: str) -> Period | None:
+    days = [day for number in range(150) if (day := at.today + DAY * (number + 1)).weekday() < 5]
+    return None if at.looks_back else holding([at.today, *days][int(count)], "day")
+
+
+@rule(f"within ({_AMOUNT})")
 def _within(at: Moment, amount: str) -> Period | None:
     last = _moved(at.today, amount, 1)[0]
     return Period(at.today, last, holding(last, "day").name, "by") if at.tense == "future" else None
 
 
-@rule(f"(?:in )?({_AMOUNT[1:-1]}|{THE}(?:day|night)) (from|after|before|ago) (?P<inner>.+)")
+@rule(f"(?:in )?({_AMOUNT}|{THE}(?:day|night)) (from|after|before|ago) (?P<inner>.+)")
 def _offset_from(at: Moment, amount: str, word: str, inner: str) -> Period | None:
     origin = read(inner, at)
     if not origin or origin.days > 1 or (word == "ago" and inner not in ("today", "yesterday", "tomorrow")):
         return None
-    if word == "from" and (origin.suffix is not None or not amount[0].isdigit()) and not amount.startswith("a "):
+    counted = re.match(_ONE_AMOUNT, amount)
+    if word == "from" and (origin.suffix is not None or not counted):
         return None  # "for 2 weeks from May 3" is a duration and its start
-    amount = amount if re.match(_ONE_AMOUNT, amount) else "a day"
-    day, _ = _moved(origin.start, amount, 1 if word in ("from", "after") else -1)
+    day, _ = _moved(origin.start, amount if counted else "a day", 1 if word in ("from", "after") else -1)
     return holding(day, "day")._replace(suffix=origin.suffix, guessed=origin.guessed)
 
 
@@ -124,7 +137,7 @@ def _a_week_on(at: Moment, amount: str, inner: str) -> Period | None:
 @rule(f"{THE}{WHICH} ([0-9]+|{_VAGUE_COUNT}) ({UNIT})s")
 def _stretch(at: Moment, which: str, count: str, unit: str) -> Period | None:
     direction = step(which)
-    if not direction or (at.tense == "past" and (direction > 0 or which == "previous")):
+    if not direction or (at.looks_back and (direction > 0 or which == "previous")):
         return None
     number = int(count) if count.isdigit() else round(_bounds(count)[1])
     if not number:
@@ -158,7 +171,7 @@ def _day_of_week(at: Moment, name: str, inner: str) -> Period | None:
     return weekday(day)._replace(suffix=week.suffix) if day <= week.end else None
 
 
-@rule(f"(?P<inner>.+ week(?:end)?)(?: on| ,| -)? ({WEEKDAY})")
+@rule(f"(?P<inner>.+ week(?:end)?)(?: ,| -)?(?: on)? ({WEEKDAY})")
 def _week_then_day(at: Moment, inner: str, name: str) -> Period | None:
     return read(f"{name} of {inner}", at)
 
@@ -194,8 +207,11 @@ def _nth(at: Moment, rank: str, unit: str | None, inner: str) -> Period | None:
     days = [whole.start + DAY * count for count in range(min(whole.days, 366))]
     index = -1 if rank == "last" else int(rank[1:]) - 1
     if unit in ("week", "half"):
-        size = 7 if unit == "week" else (len(days) + 1) // 2
-        days = days[-size:] if index < 0 else days[index * size : (index + 1) * size]
+        if unit == "week":
+            days = days[-7:] if index < 0 else days[index * 7 : index * 7 + 7]
+        else:
+            middle = shift(whole.start, 6, "month") if whole.days >= 365 else days[len(days) // 2]
+            days = [day for day in days if (day < middle) == (index == 0) and index < 2]
         ordinal = "last" if index < 0 else ("first", "second", "third", "fourth", "fifth", "")[min(index, 5)]
         period = Period(days[0], days[-1], f"the {ordinal} {unit} of {whole.name}") if days and ordinal else None
     else:
@@ -220,7 +236,8 @@ def _third(at: Moment, word: str, inner: str) -> Period | None:
     if not whole or whole.days < 7 or not whole.preposition:
         return None
     third = _THIRDS[word]
-    first, last = (whole.start + DAY * (whole.days * count // 3) for count in (third, third + 1))
+    size, unit = (whole.days, "day") if whole.days < 80 else (round(whole.days / _MONTH_DAYS), "month")
+    first, last = (shift(whole.start, size * count // 3, unit) for count in (third, third + 1))
     if word not in ("early", "mid", "late"):
         name, preposition = f"the {word} of {whole.name}", "in" if word == "middle" else "at"
     elif whole.name.startswith("the "):
@@ -228,6 +245,14 @@ def _third(at: Moment, word: str, inner: str) -> Period | None:
     else:
         name, preposition = f"{word}{'-' if word == 'mid' else ' '}{whole.name}", "in"
     return whole._replace(start=first, end=last - DAY, name=name, preposition=preposition)
+
+
+@rule(f"{THE}(?:rest|remainder) of (.+)")
+def _rest(at: Moment, inner: str) -> Period | None:
+    whole = _whole(at, inner)
+    if not whole or not whole.start <= at.today <= whole.end:
+        return None
+    return whole._replace(start=at.today, name=f"the rest of {whole.name}", preposition="for")
 
 
 @rule("(earlier|later)(?: on)? (?P<inner>today|tonight|this .+)")
@@ -238,7 +263,7 @@ def _earlier_or_later(at: Moment, word: str, inner: str) -> Period | None:
     return whole
 
 
-@rule(f"(?:around |about )?this time (?P<inner>(last|next) ({UNIT}))")
-def _this_time(at: Moment, inner: str, which: str, unit: str) -> Period:
+@rule(f"(?:around |about )?this time (last|next) ({UNIT})")
+def _this_time(at: Moment, which: str, unit: str) -> Period:
     period = holding(shift(at.today, step(which), unit), "day" if unit in DAYS_IN else "month")
     return period._replace(name=f"around {period.name}", preposition="")

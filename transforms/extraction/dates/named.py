@@ -32,7 +32,7 @@ _HOLIDAYS = {
     "halloween": ("Halloween", 10, 31),
 }
 HOLIDAYS = (*_HOLIDAYS, "easter")
-_YEARLY = f"({MONTH}|{SEASON}|q[1-4]|{'|'.join(HOLIDAYS)})"
+_YEARLY = f"{MONTH}|{SEASON}|q[1-4]|{'|'.join(HOLIDAYS)}"
 _NUMBER = "#?[0-9]{1,2}"
 _TO = "(?:-|to|through|until|and)"
 _DAY_OF_YEAR = f"(?:{MONTH} {THE}{_NUMBER}|{THE}{_NUMBER} (?:of )?{MONTH})"
@@ -74,12 +74,10 @@ def _part_of_day(at: Moment, inner: str, part: str) -> Period | None:
 def _near_unit(at: Moment, the: str | None, which: str, unit: str) -> Period | None:
     if unit in ("day", "fortnight") or (the and which == "this"):
         return None
-    if at.tense == "past" and (which == "following" or (the and which in ("next", "previous"))):
+    if at.looks_back and (which == "following" or (the and which in ("next", "previous"))):
         return None  # counted from a point in the story
-    if which.endswith("past") and unit not in ("weekend", "quarter"):
-        return read(f"past 1 {unit}s", at)
-    if the and which == "last" and unit not in ("weekend", "quarter"):
-        return read(f"last 1 {unit}s", at)
+    if (which.endswith("past") or (the and which == "last")) and unit not in ("weekend", "quarter"):
+        return read(f"past 1 {unit}s", at)  # "in the last month" runs up to today
     count = step(which)
     if unit == "weekend" and at.today.weekday() < 5:
         count -= which.endswith("coming") or (which == "this" and at.tense == "past")
@@ -88,7 +86,7 @@ def _near_unit(at: Moment, the: str | None, which: str, unit: str) -> Period | N
 
 @rule("the (weekend)")
 def _the_weekend(at: Moment, unit: str) -> Period | None:
-    period = None if at.tense == "present" else read(f"this {unit}", at)
+    period = read(f"this {unit}", at)
     return period and period._replace(guessed=True)
 
 
@@ -108,18 +106,27 @@ def _weekday(at: Moment, which: str | None, name: str) -> Period | None:
     offset = WEEKDAYS.index(name) - at.today.weekday()  # to that day of this week
     ahead, behind = offset % 7 or 7, -(-offset % 7 or 7)
     if which in ("next", "following", "previous"):
-        if which == "following" and at.tense == "past":
+        if which == "following" and at.looks_back:
             return None
         days = offset + 7 * step(which)
     elif which == "last":
         days = offset if offset < -2 else offset - 7  # on a Wednesday, "last Monday" is not two days ago
     elif which == "this" and offset == 0:
         days = 0
-    elif which in (None, "this"):
+    elif which == "this":
         days = behind if at.tense == "past" else ahead
     else:
-        days = ahead if step(which or "") > 0 else behind
+        days = behind if (step(which) < 0 if which else at.looks_back) else ahead
     return weekday(at.today + DAY * days)._replace(guessed=which is None)
+
+
+@rule(f"((?:(?:this|next|last) )?{WEEKDAY}) (?:-|to|through|until) ({WEEKDAY})")
+def _weekdays(at: Moment, first: str, last: str) -> Period | None:
+    if not (start := read(first, at)):
+        return None
+    end = weekday(start.start + DAY * ((WEEKDAYS.index(last) - start.start.weekday()) % 7 or 7))
+    name = f"{start.name.removesuffix(f', {end.end.year}')} to {end.name}"
+    return start._replace(end=end.end, name=name, preposition="from")
 
 
 def _in_year(at: Moment, name: str, year: int) -> Period:
@@ -142,14 +149,13 @@ def _either_side(at: Moment, in_year: Callable[[int], Period]) -> tuple[Period, 
     return over[-1], next((period for period in periods if period.start <= at.today <= period.end), None), ahead[0]
 
 
-@rule(f"(?:{WHICH} )?{_YEARLY}", f"(the) ({SEASON})")
+@rule(f"(?:{WHICH} )?({_YEARLY})", f"(the) ({SEASON})")
 def _yearly(at: Moment, which: str | None, name: str) -> Period | None:
     over, current, ahead = _either_side(at, lambda year: _in_year(at, name, year))
-    if which in (None, "the"):
-        # "In summer" and "at Christmas" mostly mean any year's.
-        if (name in SEASONS or name in HOLIDAYS) and at.tense != "future":
-            return None
-        period = current or (over if at.tense == "past" else ahead)
+    if which is None or which == "the":
+        if not current and at.tense == "present" and at.today - over.end < _NEAR:
+            return None  # just gone, or nearly a year off: unclear
+        period = current or (over if at.looks_back else ahead)
         return period._replace(guessed=True, suffix=f" {period.start.year}" if name in MONTHS else None)
     if which == "this":
         since, until = at.today - over.end, ahead.start - at.today
@@ -160,23 +166,23 @@ def _yearly(at: Moment, which: str | None, name: str) -> Period | None:
         return _in_year(at, name, at.today.year - 1)
     if which == "next" and ahead.start.year == at.today.year and ahead.start - at.today < _NEAR and ahead.days > 1:
         return _in_year(at, name, at.today.year + 1)
-    if which in ("following", "previous") and at.tense == "past":
+    if which in ("following", "previous") and at.looks_back:
         return None
-    return ahead if step(which or "") > 0 else over
+    return ahead if step(which) > 0 else over
 
 
-@rule(f"{THE}{_YEARLY}(?: ,| of)? ({YEAR})(?: - [0-9]{{2}})?")
+@rule(f"{THE}({_YEARLY})(?: ,| of)? ({YEAR})(?: - [0-9]{{2}})?")
 def _yearly_in(at: Moment, name: str, year: str) -> Period:
     return _in_year(at, name, int(year))._replace(suffix="")
 
 
-@rule(f"({_YEARLY[1:-1]}|{_DAY_OF_YEAR})(?: ,| of)? (this|last|next) year")
+@rule(f"((?:the {SEASON}|{_YEARLY})|{_DAY_OF_YEAR})(?: ,| of)? (this|last|next) year")
 def _yearly_in_near_year(at: Moment, phrase: str, which: str) -> Period | None:
     period = read(f"{phrase} {at.today.year + step(which)}", at)
     return period and period._replace(suffix=None)
 
 
-@rule(f"(this|last|next) year (?:in|on) ({_YEARLY[1:-1]}|{_DAY_OF_YEAR})")
+@rule(f"(this|last|next) year (?:in|on) ({_YEARLY}|{_DAY_OF_YEAR})")
 def _near_year_in(at: Moment, which: str, phrase: str) -> Period | None:
     return read(f"{phrase} {which} year", at)
 
@@ -192,7 +198,7 @@ def _months(at: Moment, first: str, last: str, year: str) -> Period:
     return _in_year(at, last, int(year))._replace(start=start, suffix="")
 
 
-@rule(f"(?:({WEEKDAY}){COMMA} )?({_DAY_OF_YEAR}|{_DAYS_OF_YEAR})(?:(?: ,| of)? ({YEAR}))?")
+@rule(f"(?:({WEEKDAY}){COMMA} )?(?:this )?({_DAY_OF_YEAR}|{_DAYS_OF_YEAR})(?:(?: ,| of)? ({YEAR}))?")
 def _days_of_year(at: Moment, day_name: str | None, phrase: str, year: str | None) -> Period | None:
     months = [MONTHS.index(word) + 1 for word in phrase.split() if word in MONTHS]
     days = [int(number) for number in re.findall("[0-9]+", phrase)]
@@ -209,23 +215,25 @@ def _days_of_year(at: Moment, day_name: str | None, phrase: str, year: str | Non
         period = ending_in(at.today.year)
     else:
         over, current, ahead = _either_side(at, ending_in)
-        usual, other = (over, ahead) if at.tense == "past" else (ahead, over)
+        usual, other = (over, ahead) if at.looks_back else (ahead, over)
         if day_name:  # it settles the year better than any tense
             fits = [p for p in (current, usual, other) if p and WEEKDAYS[p.start.weekday()] == day_name]
             if not fits:
                 return None
             period = fits[0]
-        elif not current and abs(other.start - at.today) < _NEAR and at.tense != "future":
-            return None  # eleven months off by the tense, days away against it: unclear
+        elif not current and abs(other.start - at.today) < _NEAR:
+            if at.tense != "present":
+                return None  # eleven months off by the tense, days away against it: unclear
+            period = other
         else:
             period = current or usual
     return period._replace(suffix=f"{'' if phrase[-1].isalpha() else ','} {period.end.year}", guessed=True)
 
 
-@rule(f"({WHICH[1:-1]}|) ?({WEEKDAY}){COMMA} {THE}#([0-9]+)", "()()the #([0-9]+)")
-def _day_of_month(at: Moment, which: str, day_name: str, number: str) -> Period | None:
+@rule(f"(?:{WHICH} )?({WEEKDAY}){COMMA} {THE}#([0-9]+)", "()()the #([0-9]+)")
+def _day_of_month(at: Moment, which: str | None, day_name: str, number: str) -> Period | None:
     direction = step(which) if which else 0
-    direction = direction or (-1 if at.tense == "past" else 1)
+    direction = direction or (-1 if at.looks_back else 1)
     for count in (0, 1, 2):
         month = holding(shift(at.today, count * direction, "month"), "month")
         day = month.start + DAY * (int(number) - 1)

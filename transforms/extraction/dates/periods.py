@@ -1,6 +1,7 @@
 """Stretches of the calendar, and what they are called. Weeks start on Monday."""
 
 from datetime import date, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 
 MONTH_NAMES = (
@@ -38,6 +39,7 @@ def shift(day: date, count: int, unit: str) -> date:
     return last.replace(day=min(day.day, last.day))
 
 
+@lru_cache(maxsize=4096)
 def holding(day: date, unit: str) -> Period:
     """The calendar's day, week, month, quarter, year or decade that holds `day`, or the weekend of its week."""
     if unit == "day":

@@ -3,8 +3,9 @@
 from datetime import date
 from itertools import pairwise
 
-from memsift.transforms.extraction.dates.mentions import Mention, is_particle
-from memsift.transforms.extraction.dates.periods import days_name, holding
+from memsift.transforms.extraction.dates.lookalikes import is_particle
+from memsift.transforms.extraction.dates.periods import SEASONS, days_name, holding
+from memsift.transforms.extraction.dates.rules import Mention
 from memsift.transforms.extraction.dates.tokens import Sentence, word_set
 
 # After these a date's name follows directly. Of "on", "in" and "at", the name chooses its own.
@@ -15,11 +16,8 @@ _PREPOSITIONS = frozenset(
     )
 )
 _LINKS = frozenset(("to", "until", "through", "-", "and", "or"))
-_SUBJECT_VERBS = frozenset(
-    ("is", "was", "isn't", "wasn't", "will", "has", "had", "marks", "marked", "went", "works", "feels", "felt", "looks")
-)
 _CLAUSE_OPENERS = frozenset((",", "and", "but", "so", "because", "that", "think", "hope", "guess", "said", "if", "-"))
-_OBJECT_VERBS = frozenset(("spend", "spends", "spent", "spending", "dread", "dreads", "dreading"))
+_OBJECT_VERBS = frozenset(("spend", "spends", "spent", "spending", "dread", "dreads", "dreading", "enjoyed"))
 
 
 def rewrite(sentence: Sentence, mentions: list[Mention]) -> str:
@@ -69,13 +67,17 @@ def _replacement(sentence: Sentence, mention: Mention, linked: bool) -> tuple[in
         unit = "month" if period.days > 27 else "day"
         if any(word.isdigit() for word in sentence.words[start:end]) or end - start == 3:
             return start - 1, end, f"since {holding(period.start, 'year' if period.days > 700 else unit).name}"
-    if before in ("on", "in", "at"):
+    if sentence.words[end - 1] in SEASONS and after in ("break", "semester", "term", "holidays", "vacation"):
+        adverb = f"in the {period.name}"
+        period = period._replace(name=f"the {period.name}")
+    if before in ("on", "in") or (before == "at" and (period.guessed or period.preposition in ("at", ""))):
         return start - 1, end, adverb
     if before == "all":
         return start, end, f"through {period.name}"
     if before == "around" and period.name.startswith("around "):
         return start - 1, end, period.name
-    subject = after in _SUBJECT_VERBS and (sentence.opens(start) or before in _CLAUSE_OPENERS)
+    leads = sentence.opens(start) or before in _CLAUSE_OPENERS
+    subject = leads and after in word_set("date_subject_verbs") and sentence.word(end + 1) not in ("to", "able")
     taken = before in _OBJECT_VERBS or (after == "off" and sentence.closes(end + 1))
     if subject or taken or linked or before in _PREPOSITIONS:
         return start, end, period.name

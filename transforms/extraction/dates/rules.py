@@ -32,6 +32,19 @@ class Moment(NamedTuple):
     def today(self) -> date:
         return self.now.date()
 
+    @property
+    def looks_back(self) -> bool:
+        return self.tense in ("past", "perfect")
+
+
+class Mention(NamedTuple):
+    """The words of a sentence from `start` up to `end`, and the period that they name."""
+
+    start: int
+    end: int
+    period: Period
+    tense: Tense
+
 
 Reader = Callable[..., Period | None]
 _RULES: list[tuple[str, Reader]] = []
@@ -73,7 +86,8 @@ def matches(phrase: str) -> tuple[tuple[Reader, tuple[str | None, ...]], ...]:
 def vocabulary() -> frozenset[str]:
     """Every word that a rule mentions. Apart from numbers, no other can be part of a date."""
     mentioned = {word for pattern, _ in _RULES for word in re.findall("[a-z_]+", pattern)}
-    return frozenset({*mentioned, *(f"{word}s" for word in mentioned), ",", "-", "'", "'s", "q1", "q2", "q3", "q4"})
+    plurals = {f"{word}_s" if word in WEEKDAYS else f"{word}s" for word in mentioned}
+    return frozenset({*mentioned, *plurals, ",", "-", "'", "'s"})
 
 
 @cache

@@ -1,6 +1,7 @@
 """Split a sentence into words, and give each date word one spelling: "three wks from tmrw" is "3 weeks from tomorrow".
 
 Months and weekdays become their first three letters, numbers become digits, and ordinals become "#3".
+"Mondays" is "mon_s", and a "may" or "sat" that is an ordinary word is "may_" or "sat_".
 """
 
 import re
@@ -21,9 +22,10 @@ _TOKEN = "|".join(
         r"[$€£#]?\w+(?:[.:/_@]\w+)+",  # times, decimals, file names and addresses hold no word of their own
         rf"(?:{_TENS})[- ](?:{_ONES})\b",
         r"(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.(?= [0-9])",
-        r"new year['’]?s (?:eve|day)\b|christmas (?:eve|day)\b|valentine['’]?s day\b",
-        r"['’]s\b",
-        r"[$€£#@]?\w+(?:['’](?!s\b)\w+)?",
+        r"new year'?s (?:eve|day)\b|christmas (?:eve|day)\b|valentine'?s day\b",
+        r"(?:yesterday|today|tomorrow|tonight)(?=s\b)",  # "todays match"
+        r"'s\b",
+        r"[$€£#@]?\w+(?:'(?!s\b)\w+)?",
         r"\S",
     )
 )
@@ -105,6 +107,8 @@ def _names_a_date(sentence: Sentence, index: int) -> bool:
     typed, before, after = sentence.typed(index), sentence.word(index - 1), sentence.word(index + 1)
     if typed == "SAT":
         return False
+    if len(sentence.words) == 1:
+        return True
     if typed.istitle() and not sentence.opens(index):
         return sentence.closes(index + 1) or not sentence.typed(index + 1).istitle() or before in _CUES
     if sentence.word(index) in MONTHS:
