@@ -1,8 +1,12 @@
-"""The default scorer: one calibrated logistic model a label, over a sentence's embedding and its terms."""
+"""The default scorer: one calibrated logistic model a label, over a sentence's embedding and its wording.
+
+The embedding knows the topic, but hardly who speaks or in what tense, and that is what tells a fact from a compliment.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from zipfile import BadZipFile
 
 import numpy as np
@@ -11,32 +15,49 @@ import polars as pl
 from memsift.errors import MemsiftError
 from memsift.transforms.schemas import LABELS, NEGATIVE_LABELS
 
+# `fact` says whether a sentence is worth remembering. The other labels say what kind of fact or of junk it is.
 FACT = LABELS.index("fact")
-# These say what kind of fact a sentence is, so they are fitted on facts alone and scaled by the score for `fact`.
-KINDS = [index for index, label in enumerate(LABELS) if label not in (*NEGATIVE_LABELS, "fact")]
+JUNK_KINDS = [LABELS.index(label) for label in NEGATIVE_LABELS]
+FACT_KINDS = [index for index in range(len(LABELS)) if index not in (FACT, *JUNK_KINDS)]
+# A category is the mean of two labels, so a kind that barely applies would drag a sure fact under the threshold.
+LIKELY_KIND_FLOOR = 0.8
 DECIMALS = 3
+
+CUES = {
+    "words": r"\w+",
+    "long words": r"\p{L}{7,}",
+    "first person": r"(?i)\b(?:i|im|ive|me|my|we|our)\b",
+    "second person": r"(?i)\b(?:you|your|u|ur)\b",
+    "names": r"\w \p{Lu}\p{L}",
+    "numbers": r"\d+",
+    "past tense": r"(?i)\w{2}ed\b",
+    "opens with the speaker": r"(?i)^(?:i|my|we)\b",
+    "ends as a question": r"\?\s*$",
+}
+
+
+def cues(texts: Sequence[str]) -> np.ndarray:
+    """The damped count of each of CUES in each text."""
+    column = pl.Series(texts, dtype=pl.String)
+    return np.log1p(np.column_stack([column.str.count_matches(cue).to_numpy() for cue in CUES.values()]))
 
 
 def terms(texts: Sequence[str]) -> pl.DataFrame:
-    """The distinct `term`s of each `row`: words, word pairs and marks of shape.
-
-    The embedding knows the topic but hardly who speaks or in what tense, which is what tells a fact from a compliment.
-    """
-    text = pl.col("text")
-    tokens = text.str.to_lowercase().str.replace_all("['’]", "").str.replace_all(r"\d+", "0")
+    """The distinct words and word pairs of each text, as `row` and `term`. `^` and `$` stand for its ends."""
+    plain = pl.col("text").str.to_lowercase().str.replace_all("['’^$]", "").str.replace_all(r"\d+", "0")
     rows = pl.DataFrame({"text": texts}, schema={"text": pl.String}).with_row_index("row")
-    rows = rows.with_columns(term=pl.format("^ {} $", tokens).str.extract_all(r"\w+|[?!^$\[]"))
-    singles = rows.select("row", "term").explode("term")
+    singles = rows.select("row", term=pl.format("^ {} $", plain).str.extract_all(r"\w+|[?!^$\[]")).explode("term")
     pair = pl.format("{} {}", "term", pl.col("term").shift(-1))
     pairs = singles.with_columns(term=pair).filter(pl.col("row") == pl.col("row").shift(-1))
-    length = rows.select("row", term=pl.format("<length {}>", (pl.col("term").list.len().log(2) * 2).floor()))
-    names = rows.select("row", term=pl.format("<names {}>", text.str.count_matches(r"\w \p{Lu}\p{L}").clip(0, 3)))
-    return pl.concat([singles, pairs, length, names]).unique(maintain_order=True)
+    return pl.concat([singles, pairs]).unique(maintain_order=True)
 
 
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    """The logistic function, in a form that cannot overflow."""
-    return np.asarray((1 + np.tanh(logits / 2)) / 2)
+def loss_cost(texts: Sequence[str]) -> np.ndarray:
+    """How many times worse it is to lose each text, if it is a fact, than to store it, if it is junk.
+
+    A longer sentence has more to lose: the cost grows from 2 at 20 characters to 32 at 80.
+    """
+    return np.asarray(2 * (np.clip([len(text) for text in texts], 20, 80) / 20) ** 2)
 
 
 @dataclass(frozen=True)
@@ -46,23 +67,38 @@ class Head:
     encoder: str
     vocabulary: np.ndarray
     term_weights: np.ndarray
+    cue_weights: np.ndarray
     vector_weights: np.ndarray
     bias: np.ndarray
 
-    def score(self, texts: Sequence[str], vectors: np.ndarray) -> np.ndarray:
-        """One row of label scores for each text and its vector."""
-        known = terms(texts).join(pl.DataFrame({"term": self.vocabulary}).with_row_index(), on="term")
-        logits = vectors.astype(np.float64) @ self.vector_weights + self.bias
+    def logits(self, texts: Sequence[str], vectors: np.ndarray) -> np.ndarray:
+        """Calibrated log-odds: of `fact`, and of each other label given that the text is a fact or junk."""
+        logits = vectors.astype(np.float64) @ self.vector_weights + cues(texts) @ self.cue_weights + self.bias
+        vocabulary = pl.DataFrame({"term": self.vocabulary}).with_row_index()
+        known = terms(texts).join(vocabulary, on="term", maintain_order="left")
         np.add.at(logits, known["row"].to_numpy(), self.term_weights[known["index"].to_numpy()])
-        scores = sigmoid(logits)
-        scores[:, KINDS] *= scores[:, [FACT]]
+        return np.asarray(logits)
+
+    def score(self, texts: Sequence[str], vectors: np.ndarray) -> np.ndarray:
+        """One row of label scores for each text and its vector. The odds of `fact` are weighed by `loss_cost`."""
+        logits = self.logits(texts, vectors)
+        logits[:, FACT] += np.log(loss_cost(texts))
+        scores = (1 + np.tanh(logits / 2)) / 2  # the logistic function, in a form that cannot overflow
+        fact, kinds = scores[:, [FACT]], scores[:, FACT_KINDS]
+        scores[:, FACT_KINDS] = fact * np.where(kinds < 0.5, kinds, kinds.clip(min=LIKELY_KIND_FLOOR))
+        scores[:, JUNK_KINDS] *= 1 - fact
         return scores.round(DECIMALS).astype(np.float32)
 
     def save(self, path: Path) -> None:
         """Write plain NumPy arrays, whole or not at all."""
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("wb") as file:
-            np.savez_compressed(file, labels=LABELS, **vars(self))
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(dir=path.parent) as scratch:
+                draft = Path(scratch, "weights.npz")
+                np.savez_compressed(draft, labels=LABELS, cues=list(CUES), **vars(self))
+                draft.replace(path)
+        except OSError as error:
+            raise MemsiftError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
 
     @classmethod
     def load(cls, path: Path) -> "Head":
@@ -70,6 +106,9 @@ class Head:
         try:
             with np.load(path, allow_pickle=False) as saved:
                 arrays = {field.name: saved[field.name] for field in fields(cls)}
+                current = tuple(saved["labels"]) == LABELS and list(saved["cues"]) == list(CUES)
         except (OSError, ValueError, KeyError, EOFError, TypeError, BadZipFile):
             raise MemsiftError(f"{path} holds no scorer weights. Make them with `memsift train`.") from None
+        if not current:
+            raise MemsiftError(f"{path} was made by another version of memsift. Run `memsift train` again.")
         return cls(**{**arrays, "encoder": str(arrays["encoder"])})

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from memsift.data import words
+from memsift.transforms.patterns import listed
 
 ROWS_BACK = 8
 MESSAGES_BACK = 3
@@ -18,7 +19,6 @@ OWN_CLAIM = r"(?i)\b(?:i|im|ive|me|my|mine|we|us|our|ours|let['’]?s|too|also|a
 LISTENING = r"(?i)\b(?:i see|i hear|i understand|i guess|i got it|told me|telling me)\b"
 NEGATION = r"(?i)\b(?:not|no|never|nobody|nothing|cannot|dont|doesnt|didnt|isnt|cant|wont)\b|n['’]t\b"
 ASKS = r"\?\W*$|(?i)^(?:what|when|where|who|which|why|how|do|does|did|is|are|can|could|should|shall)\b[^.!]*$"
-NAME_OR_NUMBER = r"\s\p{Lu}\p{L}+|\d+"
 
 
 def repetition(sentences: pl.DataFrame, vectors: np.ndarray) -> pl.Series:
@@ -28,46 +28,52 @@ def repetition(sentences: pl.DataFrame, vectors: np.ndarray) -> pl.Series:
     restatement ("So you said...") may use other words, and makes up the missing share by its similarity.
     """
     pairs = _neighbours(sentences)
-    similarity = np.einsum("ij,ij->i", vectors[pairs["row"].to_numpy()], vectors[pairs["earlier"].to_numpy()])
-
-    own, heard = _stems(pl.col("statement").str.replace_all(RESTATING, " ")), _stems(pl.col("heard"))
-    novel = own.list.set_difference(heard)
-    covered = (1 - novel.list.len() / own.list.len()).fill_nan(0)
-    particulars = _stems(pl.col("statement").str.extract_all(NAME_OR_NUMBER).list.join(" "))
-    corrects = (novel.list.set_intersection(particulars.list.concat(_particular_stems())).list.len() > 0) | (
-        pl.col("statement").str.contains(NEGATION) != pl.col("heard").str.contains(NEGATION)
+    similarity = np.einsum("ij,ij->i", vectors[pairs["row"].to_numpy()], vectors[pairs["heard_row"].to_numpy()])
+    novel = pl.col("stems").list.set_difference("stems_heard")
+    covered = (1 - novel.list.len() / pl.col("stems").list.len()).fill_nan(0)
+    corrects = (novel.list.set_intersection("particulars").list.len() > 0) | (
+        pl.col("negated") != pl.col("negated_heard")
     )
     restated = covered + (1 - covered) * pl.lit(pl.Series(similarity)).clip(0, 1)
-    echo = pl.when(corrects).then(0).when("restating").then(restated).otherwise(covered**2)
-    best = pairs.with_columns(echo=echo).group_by("row").agg(pl.col("echo").max())
+    echoes = pairs.select("row", echo=pl.when(corrects).then(0).when("restating").then(restated).otherwise(covered**2))
 
     scores = np.zeros(sentences.height, np.float32)
-    scores[best["row"].to_numpy()] = best["echo"].round(3).to_numpy()
-    shared = pl.when(~pl.col("continues")).then(pl.Series(scores)).forward_fill()
-    return sentences.select(repetition=shared).to_series()
+    np.maximum.at(scores, echoes["row"].to_numpy(), echoes["echo"].round(3).to_numpy())
+    return sentences.select(repetition=pl.when(~pl.col("continues")).then(pl.Series(scores)).forward_fill()).to_series()
 
 
 def _neighbours(sentences: pl.DataFrame) -> pl.DataFrame:
     """Each sentence that could be an echo, once beside every recent sentence that it could be an echo of."""
     statement = pl.col("statement")
-    rows = sentences.select("part_id", "position", "speaker", "statement", "question", "reason").with_row_index("row")
-    own_claim = statement.str.replace_all(LISTENING, "").str.contains(OWN_CLAIM)
-    candidates = rows.filter(pl.col("reason").is_null(), pl.col("question").is_null(), ~own_claim).with_columns(
-        restating=statement.str.contains(RESTATING),
-        earlier=pl.int_ranges(pl.col("row").cast(pl.Int64) - ROWS_BACK, "row"),
+    rows = sentences.select("part_id", "position", "speaker", "statement", "question", "reason").with_columns(
+        row=pl.int_range(pl.len()), negated=statement.str.contains(NEGATION)
     )
-    heard = rows.with_columns(pl.col("row").cast(pl.Int64), heard=statement, asks=statement.str.contains(ASKS))
-    return (
-        candidates.explode("earlier")
-        .join(heard, left_on=("part_id", "earlier"), right_on=("part_id", "row"), suffix="_heard")
+    own_claim = statement.str.replace_all(LISTENING, "").str.contains(OWN_CLAIM)
+    pairs = (
+        rows.filter(pl.col("reason").is_null(), pl.col("question").is_null(), ~own_claim)
+        .with_columns(
+            restating=statement.str.contains(RESTATING),
+            stems=_stems(statement.str.replace_all(RESTATING, " ")),
+            particulars=_stems(statement.str.extract_all(_particular()).list.join(" ")),
+            heard_row=pl.int_ranges(pl.col("row") - ROWS_BACK, "row"),
+        )
+        .explode("heard_row")
+        .join(rows, left_on=("part_id", "heard_row"), right_on=("part_id", "row"), suffix="_heard")
         .filter(
             pl.col("position") - pl.col("position_heard") <= MESSAGES_BACK,
             pl.col("speaker").ne_missing(pl.col("speaker_heard")),
             # An answer reuses its question's words. And what a rule rejected, such as an assistant's advice, is not
             # stored, so taking it up may be the only record of a decision.
-            pl.col("restating") | (~pl.col("asks") & pl.col("reason_heard").is_null()),
+            pl.col("restating") | (pl.col("reason_heard").is_null() & ~pl.col("statement_heard").str.contains(ASKS)),
         )
     )
+    heard = rows.filter(pl.col("row").is_in(pairs["heard_row"].implode()))
+    return pairs.join(heard.select(heard_row="row", stems_heard=_stems(statement)), on="heard_row")
+
+
+def _particular() -> str:
+    """A name, a number or a day: a new one makes a restatement a correction."""
+    return rf"\s\p{{Lu}}\p{{L}}+|\d+|\b(?i:{listed('echo_particulars')})\b"
 
 
 def _stems(text: pl.Expr) -> pl.Expr:
@@ -76,8 +82,3 @@ def _stems(text: pl.Expr) -> pl.Expr:
     stem = pl.when(word.str.contains(r"\d")).then(word).otherwise(word.str.replace(r"(?:ing|ed|es|e|s)$", ""))
     tokens = text.str.to_lowercase().str.extract_all(r"\d+|\p{L}{2,}")
     return tokens.list.filter(~word.is_in(words("echo_ignored"))).list.eval(stem).list.unique()
-
-
-def _particular_stems() -> pl.Expr:
-    """Words that name a day or an amount, which people also type in lower case."""
-    return _stems(pl.lit(" ".join(words("echo_particulars"))))

@@ -4,6 +4,8 @@ Statistical language identifiers call short slang ("k thx bai") foreign about as
 junk through. So text is English unless it shows that it is not.
 """
 
+from string import ascii_lowercase
+
 import polars as pl
 
 from memsift.data import words
@@ -12,7 +14,10 @@ LATIN_WORD = r"\p{Latin}+(?:['’]\p{Latin}+)?"
 OTHER_LETTER = r"[\p{L}&&\P{Latin}]"
 DENSE_LETTER = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]"  # each says about as much as three Latin letters
 NOT_PROSE = r"https?://\S+|\S*@\S+|\[[^\]]*\]"  # addresses, mentions, masks and photo captions
-UNKNOWN_WORDS = 3  # so many plain words without an English one are a language that the lists lack
+ACCENTED = r"^[a-z]*[\p{Ll}&&\P{ASCII}]"  # in lower case: names such as "José" are at home in any language
+PLAIN = r"^\p{Latin}\p{Ll}{2,}$"
+UNSPEAKABLE = "|".join([r"[b-df-hj-np-tv-xz]{4}", r"^[^aeiouy]+$", *(letter * 3 for letter in ascii_lowercase)])
+UNKNOWN_WORDS = 3  # so many, and as many again for each English word, are a language that the lists lack
 
 
 def is_english(text: pl.Expr) -> pl.Expr:
@@ -23,13 +28,13 @@ def is_english(text: pl.Expr) -> pl.Expr:
 
     word = pl.element()
     lower = word.str.to_lowercase().str.replace("’", "'", literal=True)
-    english = lower.is_in(words("english_markers"))
-    # A capital marks a name, and "José" or "Zürich" is at home in any language.
-    foreign = lower.is_in(words("foreign_markers")) | word.str.contains(r"^(?:[a-z]*[\p{Ll}&&\P{ASCII}])")
-    plain = word.str.contains(r"^\p{Latin}\p{Ll}{2,}$")
+    known = lower.is_in(words("english_markers"))
     found = prose.str.extract_all(LATIN_WORD).list.unique()
-    english_words, foreign_words, plain_words = (found.list.eval(kind).list.sum() for kind in (english, foreign, plain))
+    english = found.list.eval(known).list.sum()
+    foreign = found.list.eval(lower.is_in(words("foreign_markers")) | word.str.contains(ACCENTED)).list.sum()
+    unknown = found.list.eval(~known & word.str.contains(PLAIN) & ~lower.str.contains(UNSPEAKABLE)).list.sum()
 
-    other_language = (foreign_words > english_words) & (found.list.len() >= 2)
-    unknown_language = (english_words == 0) & (plain_words >= UNKNOWN_WORDS)
-    return ~(other_script | other_language | unknown_language)
+    # Other languages borrow English words more freely than English borrows theirs.
+    listed_language = (2 * foreign > english) & (found.list.len() >= 2)
+    unlisted_language = unknown >= UNKNOWN_WORDS * (english + 1)
+    return ~(other_script | listed_language | unlisted_language)
