@@ -1,2 +1,91 @@
-def update_index(*a):
-    pass
+"""Keeps the search index in step with the memories."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+import polars as pl
+
+from memsift.settings import Settings
+from memsift.stages.measure import embed
+from memsift.stages.progress import Progress
+from memsift.store.snapshot import Snapshot, among
+from memsift.store.transaction import Transaction
+from memsift.transforms.schemas import MEMORIES, SENTENCES
+from memsift.transforms.search.documents import documents
+from memsift.transforms.search.terms import term_counts
+
+# After this many updates in place, the table is written afresh without its old versions.
+MAX_UPDATES = 10
+MEMORIES_AT_ONCE = 10_000
+
+
+def update_index(
+    store: Transaction,
+    scopes: list[str],
+    part_ids: Sequence[str],
+    settings: Settings,
+    *,
+    everything: bool,
+    progress: Progress,
+) -> None:
+    """Index the memories of `scopes` that changed, or whose surroundings in `part_ids` did, or `everything`."""
+    from memsift.store import vector_index
+
+    these = among("scope", scopes)
+    now, before = _anchored(store, these), _anchored(store.before, these)
+    store.replace("terms", these, term_counts(now))
+    reusable = store.manifest.index is not None and not everything
+    if reusable:
+        same = now.select("memory_id", "state").join(before.select("memory_id", "state"), on=["memory_id", "state"])
+        changed = now.filter(~among("memory_id", same["memory_id"]) | among("part_id", list(part_ids)))
+    else:
+        changed = _anchored(store, pl.lit(True))
+    removed = before.join(now, on="memory_id", how="anti")["memory_id"]
+    batches = _documents(store, changed, settings, progress)
+
+    largest, was_largest = _largest_scope(store), _largest_scope(store.before)
+    outgrown = was_largest <= vector_index.EXACT_ROWS < largest or changed.height > store.before.count("memories")
+    worn = store.manifest.index_updates >= MAX_UPDATES
+    if reusable and largest and not (store.erased_parts or worn or outgrown):
+        if changed.height or len(removed):
+            vector_index.upsert(store, batches, removed)
+        return
+    outdated = pl.concat([changed["memory_id"], removed])
+    kept = vector_index.VectorIndex(store.before).rows_except(outdated) if reusable else ()
+    vector_index.rewrite(store, chain(kept, batches), largest)
+
+
+def _anchored(store: Snapshot, where: pl.Expr) -> pl.DataFrame:
+    """Memories with the sentence whose wording they have, and `state`, which differs if anything of that does."""
+    anchors = store.scan("citations").filter(where, "primary").select("memory_id", "part_id", "message_id", "sentence")
+    memories = store.scan("memories").filter(where).join(anchors, on="memory_id")
+    return memories.with_columns(state=pl.struct(*MEMORIES, "message_id", "sentence").hash()).collect()
+
+
+def _documents(
+    store: Snapshot, memories: pl.DataFrame, settings: Settings, progress: Progress
+) -> Iterator[pl.DataFrame]:
+    # Parts that were judged together are read together, which touches the fewest files.
+    sizes = (
+        store.read("progress")
+        .select("part_id")
+        .join(memories.group_by("part_id").len(), on="part_id", maintain_order="left")
+    )
+    done = 0
+    for _, parts in sizes.group_by(pl.col("len").cum_sum() // MEMORIES_AT_ONCE, maintain_order=True):
+        progress("Indexing memories", done, memories.height)
+        these = among("part_id", parts["part_id"])
+        sentences = store.scan("decisions").filter(these).select(*SENTENCES, "rule_reason")
+        sentences = sentences.sort("part_id", "position", "sentence").collect()
+        passed = sentences["rule_reason"].is_null()
+        known = embed(store.root, sentences["statement"].filter(passed), settings.encoder)
+        vectors = np.zeros((sentences.height, known.shape[1]), dtype=np.float32)
+        vectors[passed.to_numpy()] = known
+        yield documents(memories.filter(these), sentences, vectors, settings.index, settings.time.zone)
+        done += int(parts["len"].sum())
+    progress("Indexing memories", done, done)
+
+
+def _largest_scope(store: Snapshot) -> int:
+    return int(store.scan("memories").group_by("scope").len().select(pl.col("len").max()).collect().item() or 0)

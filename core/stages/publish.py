@@ -71,7 +71,8 @@ def publish(
     if removed and not allow_removal:
         _refuse_mass_removal(store, settings)
     if scopes:
-        update_index(store, scopes, judged.part_ids, settings, progress)
+        everything = built_differently(store, settings, "encoder", "index", "time")
+        update_index(store, scopes, judged.part_ids, settings, everything=everything, progress=progress)
     _tidy_caches(store)
     resolved = settings.model_copy(update={"encoder": settings.encoder.resolved()})
     store.manifest.settings = flat(resolved, *BUILD_SECTIONS)

@@ -1,0 +1,104 @@
+"""The plain values that the public API takes and returns."""
+
+from dataclasses import asdict, dataclass
+from datetime import date, datetime
+from typing import Any, Literal
+
+Mode = Literal["auto", "cheap", "heavy"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Memory:
+    """One row of the memories table. `score`, from 0 to 1, is set when it was recalled."""
+
+    memory_id: str
+    scope: str
+    text: str
+    type: str
+    status: str
+    superseded_by: str | None
+    valid_until: datetime | None
+    confidence: float
+    trust: str
+    quote: bool
+    source_username: str
+    source_display_name: str
+    subject_person_ids: list[str]
+    subject_names: list[str]
+    source_message_ids: list[str]
+    observed_at: datetime | None
+    event_start: date | None
+    event_end: date | None
+    score: float | None = None
+
+    @classmethod
+    def _from_row(cls, row: dict[str, Any]) -> "Memory":
+        return cls(**{**row, "confidence": round(row["confidence"], 4)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Person:
+    """Someone who typed in a scope (and so has a handle), or was spoken of."""
+
+    scope: str
+    person_id: str
+    name: str
+    handle: str | None
+    aliases: list[str]
+    relations: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filters:
+    """Which memories may be returned. A person is a name, handle, alias or id."""
+
+    person: str | None = None
+    """Whom a memory is about."""
+    source: str | None = None
+    """Who said it."""
+    type: str | None = None
+    trust: str | None = None
+    since: date | None = None
+    """The first day, of the event if the memory has one, and else of its being said."""
+    until: date | None = None
+    history: bool = False
+    """Include superseded and expired memories."""
+    as_of: date | None = None
+    """Only what held at the end of that day."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recall:
+    """The answer to one request: the mode that ran, the signals that fired, and the memories, best first."""
+
+    query: str
+    mode: Literal["cheap", "heavy"]
+    reasons: list[str]
+    memories: list[Memory]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def to_prompt(self, max_chars: int = 2000) -> str:
+        """A block for a system prompt, with as many whole memories as fit. Empty if there are none."""
+        from memsift.recall.prompt import prompt_block
+
+        return prompt_block(self.memories, max_chars)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Added:
+    """What became of text that was added by hand."""
+
+    outcome: Literal["stored", "duplicate", "rejected"]
+    memories: list[Memory]
+    reason: str | None = None
+    detail: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forgotten:
+    """How much was erased. Messages count whether they lost all their text or a sentence."""
+
+    memories: int
+    messages: int

@@ -1,0 +1,27 @@
+"""Text as search terms. Memories and queries go through the same function."""
+
+import polars as pl
+from Stemmer import Stemmer
+
+from memsift.data import words
+
+# Scripts without spaces between words are searched by character.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}"
+_WORD = rf"[{_UNSPACED}]|[\p{{L}}\p{{N}}\p{{M}}--{_UNSPACED}]{{1,40}}"
+_ACCENTS = r"[\u0300-\u036f]"
+
+
+def terms(texts: pl.Series) -> pl.Series:
+    """For each text, its distinct stems without stop words, case or accents."""
+    plain = texts.fill_null("").str.normalize("NFKD").str.replace_all(_ACCENTS, "").str.normalize("NFC")
+    found = plain.str.to_lowercase().str.extract_all(_WORD)
+    vocabulary = list(set(found.explode().drop_nulls().unique()).difference(words("search_stop_words")))
+    stems = pl.Series(Stemmer("english").stemWords(vocabulary), dtype=pl.String)
+    stem = pl.element().replace_strict(pl.Series(vocabulary, dtype=pl.String), stems, default=None)
+    return found.list.eval(stem).list.drop_nulls().list.unique(maintain_order=True)
+
+
+def term_counts(memories: pl.DataFrame) -> pl.DataFrame:
+    """How many memories of each scope hold each term. Kept per scope, so that no scope sways another's ranking."""
+    found = memories.select("scope", term=terms(memories["text"])).explode("term").drop_nulls()
+    return found.group_by("scope", "term").len("memories")
