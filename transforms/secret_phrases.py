@@ -6,6 +6,7 @@ itself must look like a secret.
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import polars as pl
@@ -24,7 +25,7 @@ from memsift.transforms.secret_values import (
 
 _PASSWORD = f"(?:{'|'.join(words('password_names'))})s?"
 # These also mean other things, so they need a firmer phrase or a more telling value.
-_PASS = r"pass|psk|clave|wi-?fi(?: key| code)?|(?:wlan|network|wpa2?) key"
+_PASS = r"pass|psk|clave|wi-?fi(?: key| code)?|(?:wlan|network|wpa2?) key|(?:backup|recovery) (?:codes?|key)"
 _LOGIN = r"(?:log|sign)[ -]?[io]n|creds|credentials?"
 _KEY = r"token|secret|key|auth|session_?id|cookie"
 _LOCKS = r"door|gate|alarm|garage|safe|lock|lockbox|keypad|padlock|entry|building|phone|voicemail|locker"
@@ -57,10 +58,11 @@ _QUALIFIER = (
     r"|für|vom|zum|de|del|du|da|do|para|pour|per|voor|от|для)\b"
 )
 _NEW_SUBJECT = (
-    r"(?i)\n|[.!;] (?!it\b|its|(?:the )?new one|now|try|use)"
+    r"(?i)\n|[.!;] (?!it\b|its|(?:the )?new one|now|try|use|[a-z]+\d)"
     r"|(?:,| and| but| so) (?:my|the|our|his|her) (?!new|old|other)"
 )
 _REACH = 100  # characters from a name to its value
+_MOST_LINKS = 4
 
 _ACCOUNT = r"[\w.@+-]{2,60}(?: ?[/:|] ?| and |, ?| - |\n)"
 _AFTER_ACCOUNT = r"(?i)\b(?:user(?:name)?|login|e-?mail|ssid|u)\b\W{1,3}(?:is )?\S+[\s,/|]+(?:and )?$"
@@ -94,7 +96,7 @@ def _phrases(text: str, name: re.Match[str]) -> Iterator[_Phrase]:
     elif gap := re.compile(r"[ \t\n>]|, ?(?=[\"'])|(?<=[^\x00-\x7f])").match(text, end):
         yield _Phrase(before, name[0], "is" if re.search("['’]s$", name[0]) else "", True, value_at(text, gap.end()))
     if re.compile(_QUALIFIER, re.IGNORECASE).match(text, end):
-        for link in links.finditer(text, end, end + len(_clause(text, end))):
+        for link in islice(links.finditer(text, end, end + len(_clause(text, end))), _MOST_LINKS):
             yield _Phrase(before, name[0], text[end : link.end()], False, value_at(text, link.end()))
 
 
@@ -108,7 +110,9 @@ def _is_firm(phrase: _Phrase) -> bool:
         return bool(re.search(_AFTER_ACCOUNT, phrase.before) or phrase.before.endswith("--"))
     if re.fullmatch(r"(?i) ?(?:back )?to", phrase.link):
         return bool(re.search(r"(?i)\b(?:changed|reset|set|updated|switched) (?:\w+ ){1,3}$", phrase.before))
-    owner = r"(?: (?:for|to|on|of|at)(?: [\w'’.@-]+){1,4}?| here| now|,[a-z' ]{1,30},| ?\([a-z ]{1,30}\))?"
+    owner = (
+        r"(?: (?:for|to|on|of|at)(?: (?!is |was |and )[\w'’.@-]+){1,9}?| here| now|,[a-z' ]{1,30},| ?\([a-z ]{1,30}\))?"
+    )
     states = rf"(?i){owner}[ \t*]*(?:is|was|ist|lautet|es|est|é|è|[:=：])[ :.]*(?:{_ASIDE})?"
     return bool(re.fullmatch(states, phrase.link)) and not re.search(_IN_GENERAL, phrase.before)
 
@@ -129,7 +133,8 @@ def _password(text: str, phrase: _Phrase) -> Value | None:
 
 
 def _pass(text: str, phrase: _Phrase) -> Value | None:
-    if re.search(_AFTER_ACCOUNT, phrase.before) or (phrase.name.isupper() and phrase.link == "="):
+    is_owned = re.search(r"(?i)(?:\bmy pass|fi (?:pass|key)|codes?)$", phrase.before + phrase.name)
+    if is_owned or re.search(_AFTER_ACCOUNT, phrase.before) or (phrase.name.isupper() and phrase.link == "="):
         return _password(text, phrase)
     value = phrase.value
     return value if (_is_long_secret(value.text) if phrase.link else looks_chosen(value.text)) else None
@@ -138,7 +143,13 @@ def _pass(text: str, phrase: _Phrase) -> Value | None:
 def _login(text: str, phrase: _Phrase) -> Value | None:
     if account := re.compile(_ACCOUNT).match(text, phrase.value.start):
         second = value_at(text, account.end())
-        if looks_secret(second.text) and (phrase.link or "/" in account[0]) and "://" not in phrase.value.text:
+        if account[0].endswith(":"):  # perhaps user:password@host
+            second = second._replace(text=re.sub(r"@[\w-]+\.[\w.-]+$", "", second.text))
+        if (
+            looks_secret(second.text)
+            and (phrase.link or re.search("[/:]", account[0]))
+            and "://" not in phrase.value.text
+        ):
             return second
     is_username = re.fullmatch(r"[a-z]+[._][a-z0-9._]+", phrase.value.text)
     is_stated = re.search(r"(?:is|are|:)$", phrase.link) and not is_username
@@ -243,6 +254,7 @@ def _stands_alone(text: str, value: Value) -> bool:
 
 DETECTORS = (
     _digits_after("pin", _PIN, r"\d{2,4}(?:[ -]\d{2,4}){1,3}|\d(?:[ -]\d){3,7}|\d{3,12}"),
+    _digits_after("pin", r"(?:the|my|your) code", r"\d{4,8}"),
     _digits_after("ssn", _SSN, r"\d{3}[ .-]?\d\d[ .-]?\d{4}"),
     shape("password", r"(?i)(?:^|[^a-z])u ?[:=]", r"(?i)\bu ?[:=] ?\S{1,100}[\s,/]{1,3}p ?[:=] ?(\S+)"),
     shape("password", rf"(?i){_SEED}", rf"(?i)(?:{_SEED}){_LINK}[\s\"']*((?:{_SEED_WORD},?\s){{11,23}}{_SEED_WORD})"),

@@ -49,7 +49,7 @@ def is_placeholder(value: str) -> bool:
 
 def is_random(value: str) -> bool:
     """Whether digits, capitals and small letters alternate more than they do in any name."""
-    if re.fullmatch(r"(?=.*[2-7])[A-Z2-7]{16,}=*", value):  # base 32, which has few digits
+    if re.fullmatch(r"(?=.*[2-7])[A-Z2-7]{16,}=*|[0-9a-f]{32,}", value):  # base 32 and hex have one case
         return True
     changes = len(re.findall(r"[a-z][A-Z0-9]|[0-9][A-Za-z]|[A-Z][0-9]", value))
     in_words = sum(map(len, re.findall(r"[A-Z]?[a-z]{4,}", value)))
@@ -93,6 +93,7 @@ _FIXED_KEYS = (
     r"(?:SK|key-|dapi)[0-9a-f]{32}",  # Twilio, Mailgun, Databricks
     r"[0-9a-f]{32}-us[0-9]{1,2}",  # Mailchimp
     r"pat[A-Za-z0-9]{14}\.[0-9a-f]{64}",  # Airtable
+    r"re_[A-Za-z0-9]{8}_[A-Za-z0-9]{24}",  # Resend
     r"(?:bot)?[0-9]{8,10}:[A-Za-z0-9_-]{34,}",  # Telegram
     r"[MNO][A-Za-z0-9_-]{22,27}\.[A-Za-z0-9_-]{6}\.[A-Za-z0-9_-]{27,}",  # Discord
     r"[A-Za-z0-9_~.-]{3}[0-9]Q~[A-Za-z0-9_~.-]{31,34}",  # Microsoft Entra

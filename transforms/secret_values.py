@@ -9,7 +9,7 @@ from memsift.transforms.secret_shapes import Span, is_placeholder, is_random
 
 _OPENING = r"(?:\s|```\w*\n|\*\* |[\U0001f000-\U0001faff\u2600-\u27bf\ufe0f])*+"
 _QUOTED = r"""(?P<quote>["'`“‘«„「]|\*\*|\|\|)(?P<quoted>[^\n]{1,200}?)(?:(?P=quote)|[”’»“」])(?!\w)"""
-_VALUE = rf"{_OPENING}(?:{_QUOTED}|(?P<bare>[^\s，。]{{1,16384}}))"
+_VALUE = rf"{_OPENING}(?:{_QUOTED}|(?P<bare>[^\s，。]{{1,4096}}))"
 _NEXT_FIELD = r"[;&,](?=[A-Za-z_ ]+=)|</|\\n"  # of a query, a connection string or escaped text
 _SPACELESS = r"[\u3040-\u9fff\uac00-\ud7af]"  # scripts that go on after a value without a space
 
@@ -65,7 +65,7 @@ def value_at(text: str, position: int) -> Value:
     bare = re.split(_NEXT_FIELD, match["bare"])[0]
     value = bare.lstrip("\"'`“‘(")
     start = match.start("bare") + len(bare) - len(value)
-    is_code = re.fullmatch(_CODE, value.rstrip(".,;:!?)}"))
+    is_code = re.fullmatch(_CODE, value.rstrip(".,;:!?)}")) and not is_random(value)
     value = re.sub(rf"(?<=[!-~]{{4}}){_SPACELESS}.*", "", value).rstrip(".,;:?)]}\"'`”’\\").removesuffix("**")
     return Value(start, "" if is_code or is_placeholder(value) or is_placeholder(bare) else value)
 
