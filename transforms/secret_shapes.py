@@ -104,7 +104,8 @@ _START = r"(?<![A-Za-z0-9])"
 
 _KEY_HEADER = r"(?:BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?|PuTTY-User-Key-File-[0-9])"
 _KEY_FOOTER = r"END [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?[-–— ]{0,5}(?<! )"
-_KEY_LINE = r"(?:(?:Proc-Type|DEK-Info|Version|Comment|Encryption|\w+-Lines|Private-MAC): .*|[A-Za-z0-9+/=]{16,})"
+_KEY_FIELD = r"(?:Proc-Type|DEK-Info|Version|Comment|Encryption|Key-Derivation|Argon2-\w+|\w+-Lines|Private-MAC): "
+_KEY_LINE = rf"(?:{_KEY_FIELD}.*|[A-Za-z0-9+/=]{{16,}}|[A-Za-z0-9+/=]+(?=\s+{_KEY_FIELD}))"
 _KEY_BREAK = r"(?:[\s>\"',]|\\[rn])*+"
 # Without its footer, a block runs as far as its lines look like a key's.
 _PRIVATE_KEY = (

@@ -80,6 +80,7 @@ def test_lookalikes_are_left_alone():
         ("4<d:3> <d:4> <d:4> <d:4> 12/28", "[secret:card] 12/28"),
         ("PIN <d:4>, SSN <d:3>-<d:2>-<d:4>", "PIN [secret:pin], SSN [secret:ssn]"),
         ("<dashes>BEGIN RSA PRIVATE KEY<dashes>\n<a:64>\n<a:7>=\nI moved.", "[secret:private_key]\nI moved."),
+        ("PuTTY-User-Key-File-3: rsa\nPublic-Lines: 1\n<a:4>\nPrivate-Lines: 1\n<a:64>", "[secret:private_key]"),
         ("密码是<word>42，明天见", "密码是[secret:password]，明天见"),
     ],
 )
