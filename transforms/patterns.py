@@ -1,7 +1,9 @@
-"""Pieces from which regular expressions over chat text are built."""
+"""Pieces from which expressions over chat text are built."""
 
 import re
 from collections.abc import Iterable
+
+import polars as pl
 
 from memsift.data import words
 
@@ -20,3 +22,8 @@ def any_of(entries: Iterable[str]) -> str:
 def listed(name: str) -> str:
     """A group that matches one entry of a packaged word list."""
     return any_of(words(name))
+
+
+def same_as_previous(*columns: str) -> pl.Expr:
+    """Whether a row agrees with the one before it in all of `columns`."""
+    return pl.all_horizontal(pl.col(column).eq_missing(pl.col(column).shift()) for column in columns)

@@ -60,7 +60,7 @@ _SENTENCE_END = rf"(?:[.!?…؟।]{_CLOSERS}(?:\s*{EMOJI}+)*\s+|[。！？]+[�
 _RUN_TOGETHER = r"(\b[a-z]{2,}[.!?])((?:I|My|We|The|It)[ '’])"
 _NO_END = (
     rf"""(?:^|[\s("{_CUT}])(?:(?i:{listed("abbreviations")})|[A-HJ-Z])\. +""",
-    rf"(?:^|{_CUT})[ \t]*\d{{1,2}}\. +",
+    rf"(?:^|\n\s*{_CUT})[ \t]*\d{{1,2}}\. +",
 )
 _NO_END_BEFORE = (
     (r"\b(?i:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|no|nr|pp?)\. +", r"\d"),

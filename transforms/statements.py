@@ -1,8 +1,8 @@
-"""Sentences that only make sense together: a speaker's fragments, a list under its lead-in, a reply and its question."""
+"""Sentences that make sense only together: a speaker's fragments, a list and its lead-in, a reply and its question."""
 
 import polars as pl
 
-from memsift.transforms.patterns import ATTACHMENT_NOTE, EMOJI, LIST_BULLET, SECRET_MARKER
+from memsift.transforms.patterns import ATTACHMENT_NOTE, EMOJI, LIST_BULLET, SECRET_MARKER, same_as_previous
 
 _UNFINISHED = (
     r"(?:,|\b(?:a|an|the|my|our|your|their|and|but|or|because|cause|that i|to|of|with|from|for|at|in|into|about"
@@ -28,7 +28,10 @@ _BARE_QUESTION = (
     r"|(?:what|where|when|who)['’]?s|(?:do|did|are|were|have|will) (?:you|u)|(?:is|does|did) your)\b[^.!]*$"
 )
 _RETURNED = r"(?i)^\W*(?:(?:and|what about|how about) (?:you|yourself|u)|you|wbu|hbu|right)\W*$"
-_NO_REPLY = r"(?i)^\W*(?:hi|hey|hello|thanks?|thx|wow|whoa|oh+\W*$|lol\W*$|(?:ha)+\W*$|sorry|congrat\w*|bye|good (?:morning|night|question))\b"
+_NO_REPLY = (
+    r"(?i)^\W*(?:(?:hi|hey|hello|thanks?|thx|wow|whoa|sorry|congrat\w*|bye|good (?:morning|night|question))\b"
+    r"|(?:oh+|lol|(?:ha)+)\W*$)"
+)
 _HAS_SUBJECT = (
     r"(?i)\b(?:i|we|im|ive|you)\b|^(?:my \w+|he|she|they) \w+ \w+ \w+|^(?:that|this|there)\b ?(?:['’]s|is|was|sounds)"
 )
@@ -37,12 +40,14 @@ _HAS_VERB = (
 )
 _CLOSED_QUESTION = r"(?i)^(?:\w+, |so |and )?(?:do|does|did|are|is|was|were|have|has|will|would|can|could) [^,]*$"
 _YES_OR_NO = (
-    r"(?i)^\W*(?:\w+\W+)?(?:ye[sap]+h?|yup|ya|no+|nope|nah|not|never|sure|of course|absolutely|definitely|totally|correct"
-    r"|uh.?huh|sometimes|always|often|rarely|occasionally|once|twice|only|mostly|maybe|kind of|a (?:bit|little)|since|every)\b"
+    r"(?i)^\W*(?:\w+\W+)?(?:ye[sap]+h?|yup|ya|no+|nope|nah|not|never|sure|of course|absolutely|definitely|totally"
+    r"|correct|uh.?huh|sometimes|always|often|rarely|occasionally|once|twice|only|mostly|maybe|kind of"
+    r"|a (?:bit|little)|since|every)\b"
 )
 _ECHO = (
     r"(?i)^(?:\w+\W+){0,2}(?:i|we|he|she|it|they)(?: sure| really| certainly)?"
-    r"(?:(?: (?:am|is|are|was|were|do|does|did|has|have|will|can)|['’]m|['’]ve)(?: not|n['’]?t)?| won['’]t| can['’]t)\W*$"
+    r"(?:(?: (?:am|is|are|was|were|do|does|did|has|have|will|can)|['’]m|['’]ve)(?: not|n['’]?t)?"
+    r"| won['’]t| can['’]t)\W*$"
     r"|^(?:i['’]?m|i am) \d+\W*$"
 )
 
@@ -60,32 +65,44 @@ def join_fragments(sentences: pl.DataFrame, gap_seconds: int, limit: int) -> pl.
         item=text.str.contains(f"^{LIST_BULLET}"),
         size=word_pieces(text),
     )
+    leads = (
+        pl.col("joinable")
+        & text.str.ends_with(":")
+        & text.str.contains(_ABOUT_SPEAKER)
+        & (pl.col("size") <= limit // 4)
+    )
+    sentences = sentences.with_columns(lead_in=pl.when(leads).then(text).forward_fill().over("message_id"))
     soon = ((pl.col("sent_at") - pl.col("sent_at").shift()).dt.total_seconds() <= gap_seconds).fill_null(True)
-    neighbours = _same("part_id") & _same("speaker") & soon & pl.col("joinable") & pl.col("joinable").shift()
+    neighbours = same_as_previous("part_id", "speaker") & soon & pl.col("joinable") & pl.col("joinable").shift()
     unfinished = before.str.contains(_UNFINISHED) & ~before.str.contains(_FINISHED_ANYWAY)
     carries_on = (
         before.str.contains(r"\w \w.*\w$") & text.str.contains(_CARRIES_ON) & ~text.str.contains(_STARTS_AFRESH)
     )
     fragment = (unfinished & ~text.str.contains(_OWN_CLAUSE) | carries_on) & ~pl.col("item")
-    lead_in = pl.when(~pl.col("item")).then(text.str.ends_with(":") & text.str.contains(_ABOUT_SPEAKER)).forward_fill()
-    in_list = pl.col("item") & lead_in & _same("message_id")
+    in_list = pl.col("item") & pl.col("lead_in").is_not_null() & same_as_previous("message_id")
+    in_list &= pl.col("item").shift() | (before == pl.col("lead_in"))
     sentences = sentences.with_columns(joins=(neighbours & (fragment | in_list)).fill_null(False))
     # A statement has to fit the encoder too, so a long chain starts again.
     chain = (~pl.col("joins")).cum_sum()
-    stretch = pl.col("size").cum_sum().over(chain) // (limit // 2)
-    continues = pl.col("joins") & (stretch == stretch.shift()) & (pl.col("size") <= limit // 2)
+    stretch = pl.col("size").cum_sum().over(chain) // (limit // 3)
+    continues = pl.col("joins") & (stretch == stretch.shift()) & (pl.col("size") <= limit // 3)
     sentences = sentences.with_columns(continues=continues).with_columns(group=(~pl.col("continues")).cum_sum())
 
     separator = pl.when(pl.col("item") & pl.col("item").shift()).then(pl.lit("; ")).otherwise(pl.lit(" "))
-    continuation = separator + text.str.replace(f"^{LIST_BULLET}", "")
+    unbulleted = text.str.replace(f"^{LIST_BULLET}", "")
+    led = pl.when(pl.col("item") & pl.col("joinable") & (pl.col("size") <= limit // 2)).then(
+        pl.col("lead_in") + " " + unbulleted
+    )
+    sentences = sentences.with_columns(
+        piece=pl.when("continues").then(separator + unbulleted).otherwise(pl.coalesce(led, text))
+    )
     joined = (
-        sentences.with_columns(piece=pl.when("continues").then(continuation).otherwise(text))
-        .filter(pl.col("continues") | pl.col("continues").shift(-1))
+        sentences.filter(pl.col("continues") | pl.col("continues").shift(-1))
         .group_by("group")
         .agg(statement=pl.col("piece").str.join(), cited=pl.col("message_id"))
     )
     return sentences.join(joined, on="group", how="left", maintain_order="left").with_columns(
-        statement=pl.coalesce("statement", "text"),
+        statement=pl.coalesce("statement", "piece"),
         source_message_ids=pl.concat_list("message_id", pl.col("cited").fill_null([])).list.unique(maintain_order=True),
     )
 
@@ -102,7 +119,7 @@ def pair_replies(sentences: pl.DataFrame, max_words: int) -> pl.DataFrame:
         .when(pl.col("own") & typed_question & ~text.str.contains(_RETURNED))
         .then(text)
     )
-    sentences = sentences.with_columns(asked=asked, turn=(~(_same("part_id") & _same("speaker"))).cum_sum())
+    sentences = sentences.with_columns(asked=asked, turn=(~same_as_previous("part_id", "speaker")).cum_sum())
     questions = (
         sentences.filter(pl.col("message_id") == pl.col("message_id").last().over("turn"))
         .filter(word_pieces(pl.col("asked")) <= 60, ~pl.col("asked").str.contains(SECRET_MARKER))
@@ -139,7 +156,3 @@ def pair_replies(sentences: pl.DataFrame, max_words: int) -> pl.DataFrame:
             .otherwise("source_message_ids"),
         )
     )
-
-
-def _same(column: str) -> pl.Expr:
-    return pl.col(column).eq_missing(pl.col(column).shift())

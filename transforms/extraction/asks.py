@@ -25,23 +25,24 @@ _SHORTEST_PRESUMING_QUESTION = 70  # characters; "Book my flight to Rome" is onl
 
 _INVERTED = (
     rf"(?:(?:{MODAL}|do|did|are|were|have)(?: not)? you|(?:{MODAL}|am|do) (?:I|we)|(?:is|are|was) there"
-    rf"|(?:is|does|did|would|will|should|could|can)(?: not)? (?:it|that|this|he|she|they|anyone|someone|your)|are (?:these|those|they|we))\b"
+    rf"|(?:is|does|did|{MODAL})(?: not)? (?:it|that|this|he|she|they|anyone|someone|your)"
+    r"|are (?:these|those|they|we))\b"
 )
 _QUESTION = (
-    rf"(?:{_INVERTED}|(?:what|how) (?:about|if|else)\b|{WH_WORD} (?:\w+ ){{0,4}}?{_INVERTED}"
-    rf"|(?:what|how|where) (?:{MODAL}|do|does|did|is|are)\b|any (?:\w+ )?(?:tips|ideas?|advice|suggestions|thoughts|recommendations)\b"
-    r"|(?:and )?you\?|wbu\b|hbu\b)"
+    rf"(?:{_INVERTED}|{WH_WORD} (?:\w+ ){{0,4}}?{_INVERTED}|(?:and )?you\?|wbu\b|hbu\b"
+    rf"|(?:what|how|where) (?:{MODAL}|do|does|did|is|are|about|if|else)\b"
+    r"|any (?:\w+ )?(?:tips|ideas?|advice|suggestions|thoughts|recommendations)\b)"
 )
 _ORDER = (
     r"(?:(?:find|give|show|tell|help|send|make|write|get|book|teach|walk) me (?:an?|some|the|how|what|with|through|\d+"
     r"|find|plan|write|pick|choose|understand|figure)\b|(?:suggest|recommend|explain|draft) (?:an?|some\w*|how|what)\b)"
 )
+_HELP = r"(?:help|advice|tips|feedback|guidance|input)"
+_PRODUCT = r"(?:recipe|poem|list|summary|example|script|function|idea|joke)s?"
 _REQUEST = (
-    r"(?:please\b|let me know|let us\b|feel free"
-    r"|I (?:(?:would like|want|need) you to|would (?:really )?appreciate (?:it if|some|any|your)|need (?:some |your )?(?:help|advice)"
-    r"|would (?:love|like) (?:some|your) (?:help|advice|tips|feedback|guidance|input)|(?:was|am) (?:hoping|wondering if) you"
-    r"|(?:need|want|would like) (?:an?|some) (?:\w+ )?(?:recipe|poem|list|summary|example|script|function|idea|joke|tip)s?)\b"
-    r"|here is (?:my (?:current )?code|what I have)\b)"
+    r"(?:please|let me know|let us|feel free|here is (?:my (?:current )?code|what I have)"
+    rf"|I (?:need|want|would (?:like|love)) (?:you to|(?:some |your )?{_HELP}|(?:an?|some) (?:\w+ )?{_PRODUCT})"
+    r"|I would (?:really )?appreciate (?:it if|some|any|your)|I (?:was|am) (?:hoping|wondering if) you)\b"
 )
 _IMPERATIVE = (
     rf"(?i)^(?:(?:just|now|always|never|do not|kindly) )*(?:{PLAIN_VERB}(?: |$)|be |keep |"
@@ -62,31 +63,32 @@ _TELLING_RESUMES = (
     rf"|[,;](?: and| as)?| -| the fact that) (?P<told>{_OWN_CLAUSE})"
 )
 _FIRST_FRAME = (
-    (r"(?i)^as (an? [^,]{3,60}(?:, [^,]+)?)$", "I am ${1}"),
-    (r"(?i)^(?:since|because|given that|now that|considering(?: that)?) ((?:I|we|my|our) [^,]+)$", "${1}"),
+    (r"(?i)^as (an? [^,]{3,60}(?:, [^,]+)?)$", "I am $1"),
+    (r"(?i)^(?:since|because|given that|now that|considering(?: that)?) ((?:I|we|my|our) [^,]+)$", "$1"),
 )
 _EMPTY_LEAD = (
     rf"(?i)^(?:I (?:am|was) {ADVERBS}(?:curious|wondering|confused|not sure|stuck)|I (?:wonder|have a question)"
-    r"|(?:if|when|once|before|after|for|in|with|between|speaking of|as for|given|considering|to|based on)\b[^,]*(?:, \d+)?"
-    r"|\S+(?: \S+)?)$"
+    r"|(?:if|when|once|before|after|for|in|with|between|speaking of|as for|given|considering|to|based on)\b[^,]*"
+    r"(?:, \d+)?|\S+(?: \S+)?)$"
 )
 _STANDING_ORDER = (
-    r"(?i)^(?:please )?(?:(?:from now on|going forward|in (?:the )?future),? |always |(?:never|do not ever) (?:use|call|suggest|send|include"
-    r"|recommend|mention|give me|schedule|book|show|add|reply|answer|write)\b)|\bfrom now on$"
+    r"(?i)^(?:please )?(?:from now on|going forward|in future|always|(?:never|do not ever) (?:use|call|suggest|send"
+    r"|include|recommend|mention|give me|schedule|book|show|add|reply|answer|write))\b|\bfrom now on$"
 )
-_TO_DO = (
-    (r"(?i)^(?:please |can you |could you )*remind me (?:(.{1,25}?) )??to ([^?]+)\??$", "I need to ${2} ${1}"),
-    (r"(?i)^(?:please |can you |could you )*(?:remind me|remember) that ([^?]+)\??$", "${1}"),
-    (r"^(?i:please |you can |just )*(?i:call me) (\p{Lu}\w+)$", "I prefer to be called ${1}"),
-    (r"(?i)^(?:note to self|to-?do):? (?:to )?(.+)", "I need to ${1}"),
-    (
-        r"(?i)^(?:check out|(?:take a )?look at|here is|here are) ((?:an?|the|this|these|my|our|some|one|another) [^?:]+)$",
-        "I shared ${1}",
-    ),
-    (r"^I shared (?:this) ([aeiou])", "I shared an ${1}"),
-    (r"^I shared this (\w)", "I shared a ${1}"),
-    (r"^I shared these", "I shared some"),
-    (r" $", ""),
+_NO_ORDER = rf"^\w+ (?:been|an?|the|so|good|great|nice|happy|here|{PAST_VERB}|\w+ing)\b|^(?:\S+ ){{1,3}}(?:I|we) "
+_POLITELY = r"^(?i:please |can you |could you |you can |just )*"
+_POINTING = r"^(?i:check out|(?:take a )?look at|here is|here are)"
+# Requests in form that are statements in substance.
+_TOLD_BY_ASKING = (
+    (rf"{_POLITELY}(?i:remind me) to ([^?]+)\??$", "I need to $1"),
+    (rf"{_POLITELY}(?i:remind me) (.{{1,25}}?) to ([^?]+)\??$", "I need to $2 $1"),
+    (rf"{_POLITELY}(?i:remind me|remember) that ([^?]+)\??$", "$1"),
+    (rf"{_POLITELY}(?i:call me) (\p{{Lu}}\w+)$", "I prefer to be called $1"),
+    (r"(?i)^(?:note to self|to-?do):? (?:to )?(.+)", "I need to $1"),
+    (rf"{_POINTING} ((?:an?|the|this|these|my|our|some|one|another) [^?:]+)$", "I shared $1"),
+    (r"^I shared this ([aeiou])", "I shared an $1"),
+    (r"^I shared this ", "I shared a "),
+    (r"^I shared these ", "I shared some "),
 )
 
 
@@ -98,7 +100,7 @@ def separate_asks(frame: pl.DataFrame) -> pl.DataFrame:
     question follows a statement, it goes to `aside`.
     """
     claim = pl.col("claim")
-    frame = _mark_openings(frame.with_columns(claim=rewrite(claim, *_TO_DO)))
+    frame = _mark_openings(frame.with_columns(claim=rewrite(claim, *_TOLD_BY_ASKING)))
     frame = frame.join(_split_asks(frame), on="row", how="left", maintain_order="left")
     asks, told, asked = pl.col("asked").is_not_null(), pl.col("told"), pl.col("asked")
     presumes = (
@@ -117,7 +119,7 @@ def separate_asks(frame: pl.DataFrame) -> pl.DataFrame:
         & (content_words(claim) >= 4)
     )
     reported = (
-        pl.when(claim.str.contains(_STANDING_ORDER) & ~claim.str.contains(rf"^\w+ (?:been|{PAST_VERB}|\w+ing)\b"))
+        pl.when(claim.str.contains(_STANDING_ORDER) & ~claim.str.contains(_NO_ORDER))
         .then(pl.lit("instructed"))
         .when(told.is_not_null() | ~asks)
         .then(None)
@@ -155,7 +157,7 @@ def _split_asks(frame: pl.DataFrame) -> pl.DataFrame:
     marked = opening + claim.str.replace_all(_ASK_STARTS, "\n\t${ask}${order}${bare}")
     # "I have two cats, any siblings?" asks in its last clause, whatever the words.
     by_mark_alone = rewrite(
-        claim, (rf"^(.*{FIRST_PERSON}.*?){_JOINT}([^,;]*\?)$", "${1}\n\t${2}"), (r"^[^\n]*\?$", "\t${0}")
+        claim, (rf"^(.*{FIRST_PERSON}.*?){_JOINT}([^,;]*\?)$", "${1}\n\t$2"), (r"^[^\n]*\?$", "\t$0")
     )
     clauses = (
         frame.select("row", "claim", clause=marked)

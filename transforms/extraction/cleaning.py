@@ -3,22 +3,13 @@
 import polars as pl
 
 from memsift.data import words
-from memsift.transforms.extraction.grammar import (
-    ADVERBS,
-    AUXILIARY,
-    COMMON_VERB,
-    DETERMINER,
-    FINITE_VERB,
-    PAST_VERB,
-    PREPOSITION,
-    rewrite,
-)
+from memsift.transforms.extraction.grammar import ADVERBS, AUXILIARY, DETERMINER, PAST_VERB, rewrite
 from memsift.transforms.patterns import EMOJI, LIST_BULLET, listed
 
-# Inside a title, a link or code, these stand in for spaces and punctuation. Unicode counts them as letters,
-# so the whole span is one word that no rule can enter.
-_SHIELDS = dict(zip(" ',?!;:/-.", "ˌˈˎˀˁˏˉˊˋˑ", strict=True))
-_SHIELD_EDGE = "ˍ"
+# Inside a title, a link or code, letters of a dead script (Linear B) stand in for spaces and punctuation, and one more
+# closes the span. That makes it a single unknown word, which no rule can enter.
+_SHIELDS = {mark: chr(0x10000 + number) for number, mark in enumerate(" ',?!;:/-.")}
+_SHIELD_EDGE = chr(0x1000A)
 _TITLE_WORD = r"(?:I|Me|My|Mine|You|Your|We|Us|Our|It|He|She|Her|They|Them)"
 _VERBATIM = (
     r'"[^"]{1,200}"|`[^`]+`|(?:https?://|www\.)\S*[\w/]|\B\'\p{Lu}[^\']{1,60}\'\B'
@@ -36,28 +27,28 @@ _TYPOGRAPHY = (
 )
 _PARTICIPLE = r"(?:been|got|gotten|had|become|gone|taken|given|made|helped|changed|brought|taught|shown)"
 _ENDINGS = (
-    (rf"(?i)\b({AUXILIARY})n't\b", "${1} not"),
+    (rf"(?i)\b({AUXILIARY})n't\b", "$1 not"),
     (r"(?i)\bI'm\b", "I am"),
-    (r"(?i)(\w)'re\b", "${1} are"),
-    (r"(?i)(\w)'ve\b", "${1} have"),
-    (r"(?i)(\w)'ll\b", "${1} will"),
+    (r"(?i)(\w)'re\b", "$1 are"),
+    (r"(?i)(\w)'ve\b", "$1 have"),
+    (r"(?i)(\w)'ll\b", "$1 will"),
     (
         rf"(?i)\b(I|we|you|he|she|they|it)'d ({ADVERBS}(?:better|seen|done|{_PARTICIPLE}|{PAST_VERB}))\b",
-        "${1} had ${2}",
+        "$1 had $2",
     ),
-    (r"(?i)\b(I|we|you|he|she|they|it|that)'d\b", "${1} would"),
-    (r"(?i)\b(how|where|what|why)'d\b", "${1} did"),
-    (rf"(?i)\b(it|that|he|she|there|what|who|life|\w+thing)'s ({ADVERBS}{_PARTICIPLE})\b", "${1} has ${2}"),
-    (r"(?i)\b(it|that|he|she|there|here|what|who|where|when|how|\w+thing)'s\b", "${1} is"),
-    (r"(\w)'s been\b", "${1} has been"),
-    (r"(?i)\b(my (?:\w+ )?name)'s\b", "${1} is"),
-    (r"\b([Ii])ts (an?|the|so|not|been|really|just|very|my|pretty|quite)\b", "${1}t is ${2}"),
+    (r"(?i)\b(I|we|you|he|she|they|it|that)'d\b", "$1 would"),
+    (r"(?i)\b(how|where|what|why)'d\b", "$1 did"),
+    (rf"(?i)\b(it|that|he|she|there|what|who|life|\w+thing)'s ({ADVERBS}{_PARTICIPLE})\b", "$1 has $2"),
+    (r"(?i)\b(it|that|he|she|there|here|what|who|where|when|how|\w+thing)'s\b", "$1 is"),
+    (r"(\w)'s been\b", "$1 has been"),
+    (r"(?i)\b(my (?:\w+ )?name)'s\b", "$1 is"),
+    (r"\b([Ii])ts (an?|the|so|not|been|really|just|very|my|pretty|quite)\b", "${1}t is $2"),
     (r"\bis been\b", "has been"),
-    (r"\b(I|[Ww]e) going to\b", "${1} am going to"),
-    (r"\b([Ww]e) am\b", "${1} are"),
+    (r"\b(I|[Ww]e) going to\b", "$1 am going to"),
+    (r"\b([Ww]e) am\b", "$1 are"),
     (r"\bhave have to\b", "have to"),
     (r"\bis have to\b", "has to"),
-    (rf"\b(I|[Ww]e) have got ({DETERMINER}|\d+|two|three)\b", "${1} have ${2}"),
+    (rf"\b(I|[Ww]e) have got ({DETERMINER}|\d+|two|three)\b", "$1 have $2"),
 )
 
 _PAUSE = r"(?: ?[,.!:;…–—]+ ?| - |- )"
@@ -68,44 +59,20 @@ _PREAMBLE = (
     r"|(?:I )?(?:just )?wanted to (?:let you know|tell you|share|say|mention)(?: that)?"
     r"|(?:it )?turns out(?: that)?)"
 )
+_TAG = r"(?:you know|right|huh|eh|man|dude|thanks|thank you|(?:is|was|do) not (?:it|you think))"
+_HOW_I_AM = rf"(?:I am )?(?:doing )?{ADVERBS}(?:pretty )?(?:good|fine|well|great|ok|okay)(?:,? thanks?(?: you)?)?"
 _PADDING = (
-    (r"(?i)^did (?:I tell you|I mention|you know|you hear)(?: that)? ((?:I|my|we) [^?]+)\?*$", "${1}"),
+    (r"(?i)^did (?:I tell you|I mention|you know|you hear)(?: that)? ((?:I|my|we) [^?]+)\?*$", "$1"),
     (rf"(?i)^I (?:am|was) {ADVERBS}(?:curious|wondering)[,:] ", ""),
-    (rf"(?i)^{_OPENERS}+", ""),
-    (rf"(?i)^(?:{listed('extraction_openers')}|{_PREAMBLE}) (I|my|we|our)\b", "${1}"),
-    (r"^[Ss]o ((?:the|it|this|that|he|she|they|now|yesterday|today|last|next)\b)", "${1}"),
+    (rf"(?i)^(?:{_OPENERS}|{_HOW_I_AM}(?:,| -) )+", ""),
+    (rf"(?i)^(?:{listed('extraction_openers')}|{_PREAMBLE}) (I|my|we|our)\b", "$1"),
+    (r"^[Ss]o ((?:the|it|this|that|he|she|they|now|yesterday|today|last|next)\b)", "$1"),
     (rf"(?i),? \b(?:{_LAUGHTER}|btw|tbh|fyi|ngl|omg|by the way|to be honest)\b", ""),
     (r"(?i), (?:you know|like|um|uh|I mean|honestly),", ","),
-    (
-        r"(?i)(?:, (?:you know|right|huh|eh|man|dude|thanks|thank you|(?:is|was|do) not (?:it|you think))[?.!]*| though[.!]*)$",
-        "",
-    ),
+    (rf"(?i)(?:, {_TAG}[?.!]*| though[.!]*)$", ""),
     (r"^[\s,.;:!…–—-]+|[\s,.;!…–—-]+$", ""),
-    (r" ([,;?])", "${1}"),
+    (r" ([,;?])", "$1"),
 )
-
-_STATE = (
-    r"(?:glad|happy|excited|stoked|thrilled|grateful|thankful|proud|allergic|sorry|not sure|about to|off to|born|based"
-    r"|married|vegan|vegetarian|sober|retired|pregnant|still|super (?:excited|stoked|happy)|so (?:excited|glad|happy|proud|grateful|thankful))"
-)
-_DOING = r"(?:[a-z]+ing)"
-_OBJECT = rf"(?:{DETERMINER}|{PREPOSITION}|\d\w*|it|them|when|back|up|out|home|married|engaged|two|three|[a-z]+ing|(?-i:\p{{Lu}}\w+))"
-_DROPPED_SUBJECTS = (
-    (r"^(?:love|hate) \w+(?:$|,| but )", "I ${0}"),
-    (r"^((?:sounds|looks|feels|seems) like|(?:makes|helps|keeps|reminds|gives) (?:me|us))\b", "It ${1}"),
-    (rf"(?i)^({ADVERBS}been)\b", "I have ${1}"),
-    (rf"(?i)^({ADVERBS}(?:{PAST_VERB}|did|took|read) {_OBJECT})\b", "I ${1}"),
-    (
-        rf"(?i)^({ADVERBS}(?:(?:cannot|could not|did not|have not|do not (?:know|have|like|think|want|eat|drink))"
-        rf"|(?:have|need|want|plan|hope|used) to|(?:love|hate|miss|prefer|enjoy|appreciate) {_OBJECT}|am"
-        rf"|would love|will (?:be|{COMMON_VERB})|have (?:been|never)|was (?:at|in|[a-z]+ing)))\b",
-        "I ${1}",
-    ),
-)
-_DROPPED_AM = (
-    rf"(?i)^{ADVERBS}(?:{_STATE} (?:{PREPOSITION}|that|you|[a-z]+ing)\b|(?:about|off) to |{_DOING} {_OBJECT}\b)"
-)
-_MAIN_VERB = r"\b(?:is|was|has|can|helps|makes|gives|brings|keeps)\b"
 
 
 def shield(text: pl.Expr) -> pl.Expr:
@@ -163,31 +130,3 @@ def strip_vocative(frame: pl.DataFrame, column: str) -> pl.DataFrame:
         frame = frame.with_columns(pl.when(addressed).then(rest).otherwise(text).alias(column))
     greeted = r"^(?i:hey|hi|hello|thanks|thank you|wow|congrats),? \p{Lu}\p{Ll}+(?:[,!]| -) "
     return frame.drop("found").with_columns(text.str.replace(greeted, ""))
-
-
-def restore_subject(frame: pl.DataFrame, column: str) -> pl.DataFrame:
-    """Put back the "I" that chat drops: "Went hiking", "Been busy", "Moving to Oslo"."""
-    text = pl.col(column)
-    lowered = text.str.head(1).str.to_lowercase() + text.str.slice(1)
-    frame = frame.with_columns(restored=rewrite(lowered, *_DROPPED_SUBJECTS), lowered=lowered)
-    # In "Moving to Oslo was hard" and "Inspired by Ana, I paint", the opening words lack no subject.
-    first_clause = text.str.replace(r"(?:[,;:]| - | (?:and|but|so|because|that|which|when|who|you|I|we) ).*", "")
-    participle = text.str.contains(r"^\w+ed (?:by|on|with)\b[^,]*, |^\w+ed by\b|^\w+ing\b[^,]*, (?:I|we|my|it|the)\b")
-    lacks_am = (
-        text.str.contains(_DROPPED_AM)
-        & ~first_clause.str.replace(r"^\S+ \S+|\bto \w+", "").str.contains(FINITE_VERB)
-        & ~text.str.contains(
-            r"(?i)^(?:\w*thing|during|morning|evening|spring|bring|speaking|according|regarding|amazing)\b"
-        )
-        & ~text.str.replace(r"(?:, it| - | (?:but|so|because|and it) ).*", "").str.contains(rf"^\w+ing\b.*{_MAIN_VERB}")
-    )
-    restored = (
-        pl.when(participle | text.str.ends_with("?"))
-        .then(text)
-        .when(pl.col("restored") != pl.col("lowered"))
-        .then("restored")
-        .when(lacks_am)
-        .then("I am " + pl.col("lowered"))
-        .otherwise(text)
-    )
-    return frame.with_columns(restored.alias(column)).drop("restored", "lowered")

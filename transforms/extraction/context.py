@@ -8,8 +8,9 @@ _REACH = 8  # how many sentences back the context may lie
 _DATE = (
     rf"(?i:(?:on|in|around) (?:the week(?:end)? of )?|a few \w+ before )(?:{CALENDAR_NAME},? )+(?:[\d-]+, )?\d{{4}},?"
 )
-_NEXT_CLAUSE = rf"(?:[;:(]|, (?:\D|$)| - |[–—]| (?:but|because|which|(?:and|so) (?:it|they|he|she|we|I|then|now))\b)"
+_NEXT_CLAUSE = r"(?:[;:(]|, (?:\D|$)| - |[–—]| (?:but|because|which|(?:and|so) (?:it|they|he|she|we|I|then|now))\b)"
 _NEXT_PHRASE = rf" (?:{PREPOSITION}|{SUBORDINATOR}|{WH_WORD}|and)\b"
+# A tab marks what is still too long, and stays where there is no phrase boundary to cut at.
 _SHORTENED = (
     (rf"^{_DATE} | {_DATE}", ""),
     (rf"^((?:\S+ ){{3,}}?[^\s,;:]+){_NEXT_CLAUSE}.*", "${1}"),
@@ -23,11 +24,13 @@ _SHORTENED = (
 def add_context(frame: pl.DataFrame) -> pl.DataFrame:
     """Add `context` to each `dangling` row: the gist of the nearest sentence before it that stands alone.
 
-    Its message becomes `context_from`. `body` is a row's wording without attribution, and `anchor` says which rows qualify.
+    That sentence's message becomes `context_from`.
     """
-    gist = rewrite(pl.when("anchor").then("body"), *_SHORTENED)
-    frame = frame.with_columns(gist=pl.when(~gist.str.starts_with("\t")).then(gist))
+    tells = pl.col("reason").is_null() | (pl.col("reason") == "question")
+    stands_alone = tells & pl.col("english") & ~pl.col("dangling") & ~pl.col("unmerged") & (pl.col("content") > 0)
     gist = pl.col("gist")
+    frame = frame.with_columns(gist=rewrite(pl.when(stands_alone).then("body"), *_SHORTENED))
+    frame = frame.with_columns(gist=pl.when(~gist.str.starts_with("\t")).then(gist))
     # What a speaker says about a picture names it better than its caption does.
     spoken_too = (gist.is_not_null() & ~pl.col("attached") & pl.col("ask").is_null()).any().over("message_id")
     worded = (

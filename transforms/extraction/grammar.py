@@ -22,7 +22,6 @@ DETERMINER = r"(?:an?|the|my|our|your|his|her|their|its|this|that|these|those|so
 SUBORDINATOR = r"(?:because|since|when|whenever|while|if|unless|although|though|where|which|who|that|so|until|as)"
 WH_WORD = r"(?:what|which|who|whom|whose|where|when|why|how)"
 FIRST_PERSON = r"\b(?:I|(?i:me|my|mine|myself|we|our|ours|ourselves)|[Uu]s)\b"
-SECOND_PERSON = r"(?i:\b(?:you|your|yours|yourself|yourselves)\b)"
 PLAIN_VERB = listed("extraction_verbs")
 COMMON_VERB = rf"(?:{PLAIN_VERB}|{listed('extraction_noun_verbs')})"
 PAST_VERB = (
@@ -58,31 +57,38 @@ def _inflections() -> pl.DataFrame:
 
 
 @cache
-def verbs() -> pl.DataFrame:
-    """Each verb's `base` with its usual `past`, `gerund` and `third` person, and every form of its past in `pasts`."""
-    table = _inflections().filter(pl.col("word_class") == "verb", pl.col("base") != "be").unique("base", keep="first")
-    pasts = pl.concat_str("past", "participle", separator="/", ignore_nulls=True).str.split("/")
-    return table.with_columns(pasts=pasts).select(
-        "base",
-        pl.when(pl.col("pasts").list.contains(pl.col("base")) & pl.col("base").str.ends_with("t"))
-        .then("base")
-        .otherwise(pl.col("past").str.extract("^([^/]+)"))
-        .alias("past"),
-        pl.col("gerund", "third").str.extract("^([^/]+)"),
-        "pasts",
+def _verbs() -> pl.DataFrame:
+    """Each verb's `base` with its usual `past` and `third` person, and every form of its past in `pasts`."""
+    base, pasts = pl.col("base"), pl.col("pasts")
+    table = _inflections().filter(pl.col("word_class") == "verb", base != "be").unique("base", keep="first")
+    unchanged = pasts.list.contains(base) & base.str.ends_with("t")  # the table lists "quitted" before "quit"
+    table = table.with_columns(
+        pasts=pl.concat_str("past", "participle", separator="/", ignore_nulls=True).str.split("/")
+    )
+    return table.select(
+        base,
+        pasts,
+        past=pl.when(unchanged).then(base).otherwise(pasts.list.first()),
+        third=pl.col("third").str.extract("^([^/]+)"),
     )
 
 
-def inflect(verb: pl.Expr, form: str, given: str = "base") -> pl.Expr:
-    """Another form of a verb, or null for a word that is not that verb form."""
-    table = verbs().drop_nulls(given).unique(given, keep="first")
-    return verb.replace_strict(table[given], table[form], default=None)
+def inflect(verb: pl.Expr, form: str) -> pl.Expr:
+    """The `base`, `past` or `third` person of a verb, or null for a word that is not the base of one."""
+    return verb.replace_strict(_verbs()["base"], _verbs()[form], default=None)
+
+
+def is_past(word: pl.Expr) -> pl.Expr:
+    """Whether a word is the past or the participle of a verb."""
+    unlisted = word.str.ends_with("ed") & ~word.is_in(_verbs()["base"].implode())
+    return word.is_in(_verbs()["pasts"].explode().implode()) | unlisted
 
 
 @cache
 def _common_words() -> pl.Series:
     forms = _inflections().drop("word_class").unpivot()["value"].drop_nulls().str.split("/").explode()
-    return forms.filter(~forms.is_in(words("extraction_names"))).unique()
+    numbers = pl.Series(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "twenty"])
+    return forms.filter(~forms.is_in(words("extraction_names"))).append(numbers).unique()
 
 
 def is_common_word(word: pl.Expr) -> pl.Expr:
@@ -121,3 +127,8 @@ def rewrite(text: pl.Expr, *rules: tuple[str, str]) -> pl.Expr:
     for pattern, replacement in rules:
         text = text.str.replace_all(pattern, replacement)
     return text
+
+
+def first_of(*choices: tuple[str | None, pl.Expr]) -> pl.Expr:
+    """The value, which may be None, of the first choice whose condition holds; null if none does."""
+    return pl.coalesce(pl.when(applies).then(pl.lit(value or "")) for value, applies in choices).replace("", None)

@@ -90,11 +90,15 @@ def resolve_references(frame: pl.DataFrame) -> pl.DataFrame:
     frame = _resolve_we(_resolve_things(_mark_dangling(frame)))
     claim = pl.col("claim")
     changed = _mark_dangling(frame.filter(pl.col("borrowed").is_not_null()))
-    fragment = ~claim.str.contains(FINITE_VERB) & pl.col("question").is_null()
+    fragment = ~claim.str.contains(FINITE_VERB) & pl.col("question").is_null() & pl.col("borrowed").is_null()
     leans = claim.str.replace_all(_NO_REFERENCE, "_").str.contains(_LEANS) & ~claim.str.contains(PARTICULAR)
     return frame.update(changed.select("row", "dangling"), on="row").with_columns(
-        dangling=(pl.col("dangling") | fragment | leans) & ~pl.col("attached") & ~pl.col("unmerged")
+        dangling=(pl.col("dangling") | fragment | leans) & _open_to_change() & ~pl.col("attached")
     )
+
+
+def _open_to_change() -> pl.Expr:
+    return pl.col("english") & ~pl.col("trusted") & ~pl.col("unmerged")
 
 
 def _mark_dangling(frame: pl.DataFrame) -> pl.DataFrame:
@@ -126,7 +130,8 @@ def _substitute(frame: pl.DataFrame, pattern: str, referent: pl.Expr) -> pl.Data
     """Put the referent, where there is one, between the groups `before` and `after` of `pattern`."""
     parts = pl.col("parts").struct
     frame = frame.with_columns(
-        parts=pl.when(referent.is_not_null()).then("claim").str.extract_groups(pattern), fitting=referent
+        parts=pl.when(referent.is_not_null() & _open_to_change()).then("claim").str.extract_groups(pattern),
+        fitting=referent,
     ).with_columns(resolved=parts["before"] + pl.col("fitting") + parts["after"])
     source = pl.when(pl.col("resolved").is_not_null()).then(pl.col("found").struct["message_id"])
     return frame.with_columns(claim=pl.coalesce("resolved", "claim"), borrowed=pl.coalesce("borrowed", source))

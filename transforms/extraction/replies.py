@@ -108,9 +108,12 @@ _TIDIED = (
 
 
 def merge_replies(frame: pl.DataFrame) -> pl.DataFrame:
-    """Rewrite the `claim` of each reply. `unmerged` marks one that fits no pattern, and `idle` one of no lasting use."""
+    """Rewrite the `claim` of each reply, or mark it `unmerged` and put its question in `aside`.
+
+    `idle` marks a reply of no lasting use, such as one to "How are you?".
+    """
     replies = frame.filter(pl.col("question").is_not_null() & pl.col("english"))
-    if replies.is_empty():
+    if replies.is_empty():  # saves compiling the templates
         return frame.with_columns(unmerged=False, idle=False)
     asked, answer = pl.col("asked"), pl.col("answer")
     replies = replies.with_columns(
@@ -131,12 +134,13 @@ def merge_replies(frame: pl.DataFrame) -> pl.DataFrame:
         statement=_first_fit(asked, _CLOSED_QUESTIONS),
     )
     replies = _fold_do(replies.with_columns(merged=pl.coalesce(_closed(), _open())))
-    return frame.join(
-        replies.select("row", "idle", "merged"), on="row", how="left", maintain_order="left"
-    ).with_columns(
-        claim=pl.coalesce("merged", "claim"),
-        unmerged=pl.col("idle").is_not_null() & pl.col("merged").is_null(),
-        idle=pl.col("idle").fill_null(False),
+    replies = replies.select(
+        "row", "idle", "merged", put=shield(pl.col("question")), unmerged=pl.col("merged").is_null()
+    )
+    return frame.join(replies, on="row", how="left", maintain_order="left").with_columns(
+        pl.col("idle", "unmerged").fill_null(False),
+        claim=pl.coalesce("merged", pl.when("unmerged").then(shield(pl.col("said")).str.strip_chars(" .!")), "claim"),
+        aside=pl.when("unmerged").then("put").otherwise("aside"),
     )
 
 

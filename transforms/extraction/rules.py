@@ -2,147 +2,98 @@
 
 import polars as pl
 
-from memsift.transforms.extraction import cleaning, kinds
+from memsift.transforms.extraction import cleaning, kinds, rejections, wording
 from memsift.transforms.extraction.asks import separate_asks
 from memsift.transforms.extraction.context import add_context
 from memsift.transforms.extraction.dates import resolve_dates
-from memsift.transforms.extraction.grammar import (
-    FIRST_PERSON,
-    capitalised,
-    content_words,
-    is_common_word,
-    rewrite,
-    uncapitalised,
-)
+from memsift.transforms.extraction.grammar import capitalised, content_words, rewrite
 from memsift.transforms.extraction.options import ExtractionOptions
 from memsift.transforms.extraction.references import resolve_references
 from memsift.transforms.extraction.replies import merge_replies
-from memsift.transforms.extraction.voice import third_person
-from memsift.transforms.patterns import ATTACHMENT_NOTE, SECRET_MARKER
-from memsift.transforms.schemas import DRAFTS
+from memsift.transforms.extraction.subjects import restore_subject
+from memsift.transforms.patterns import ATTACHMENT_NOTE, SECRET_MARKER, same_as_previous
+from memsift.transforms.schemas import DRAFTS, SENTENCES
 
+_PICTURE_OF = r"(?:an? (?:photo\w*|picture|image) of |there (?:is|are) )"
 _ATTACHMENTS = (
-    (
-        r"(?i)^\[(?:photo|image|picture): (?:an? (?:photo\w*|picture|image) of |there (?:is|are) )?(.+)\]$",
-        "I shared a photo of ${1}",
-    ),
-    (r"^\[([aeiou]\w+): (.+)\]$", "I shared an ${1}: ${2}"),
-    (r"^\[(\w[\w ]*): (.+)\]$", "I shared a ${1}: ${2}"),
-)
-_NO_STATEMENT = r"(?i)^(?:thanks?|congrat\w+|sorry|glad|hope|good luck)\b"
-_GENERIC_YOU = (
-    r"(?i)\b(?:when|if|whenever|where|once|until|lets?|makes?|helps?|gives?|allows?|keeps?|takes?|how|what|way) you\b"
-    r"|\byou (?:can|never|just|get|have to|need|feel|know)\b"
+    (rf"(?i)^\[(?:photo|image|picture): {_PICTURE_OF}?(.+)\]$", "I shared a photo of $1"),
+    (r"^\[([aeiou]\w+): (.+)\]$", "I shared an $1: $2"),
+    (r"^\[(\w[\w ]*): (.+)\]$", "I shared a $1: $2"),
 )
 
 
 def extract(sentences: pl.DataFrame, options: ExtractionOptions, *, timezone: str) -> pl.DataFrame:
     """One draft for each sentence that passed the rules and continues no other. The other rows serve as context."""
-    wanted = pl.col("reason").is_null() & ~pl.col("continues")
-    frame = _with_people(sentences).filter(wanted | _is_context()).with_row_index("row")
-    frame = resolve_references(_claims(frame))
-    frame = frame.with_columns(wanted=wanted, content=content_words(pl.col("claim")))
-    frame = frame.with_columns(reason=kinds.rejection(attachments=options.attachments))
-    frame = _word(resolve_dates(frame, column="claim", timezone=timezone))
-    frame = _write(add_context(frame).filter("wanted"))
-    as_written = pl.col("trusted") | ~pl.col("english")
-    frame = frame.with_columns(type=kinds.memory_type(), confidence=kinds.confidence()).with_columns(
-        claim=pl.when(as_written).then("said").otherwise(cleaning.unshield(capitalised(pl.col("claim")))),
-        detail=pl.col("reason").replace_strict(kinds.DETAILS, default=None, return_dtype=pl.String),
-        source_message_ids=pl.concat_list("source_message_ids", "borrowed", "context_from")
-        .list.drop_nulls()
-        .list.unique(maintain_order=True),
+    frame = _add_people(sentences.select(*SENTENCES, "english", passed=pl.col("reason").is_null()))
+    own_words = (pl.col("role") == "user") & (pl.col("kind") == "prose") & ~pl.col("text").str.contains(SECRET_MARKER)
+    frame = frame.filter(~pl.col("continues"), pl.col("passed") | own_words).with_row_index("row")
+
+    frame = resolve_references(merge_replies(separate_asks(restore_subject(_add_claim(frame)))))
+    frame = frame.with_columns(content=content_words(pl.col("claim")))
+    frame = frame.with_columns(reason=rejections.rejection(attachments=options.attachments)).filter("passed")
+    frame = add_context(wording.add_body(_add_dates(frame, timezone)))
+    unclear = pl.when(rejections.too_unclear()).then(pl.lit("unclear_reference"))
+    frame = frame.with_columns(reason=pl.coalesce("reason", unclear))
+
+    claim = (
+        pl.when(pl.col("trusted") | ~pl.col("english"))
+        .then("statement")
+        .when("unmerged")
+        .then(cleaning.unshield(pl.format("{} {}", "aside", "claim")))
+        .otherwise(cleaning.unshield(capitalised(pl.col("claim"))))
+    )
+    cited = pl.concat_list("source_message_ids", "borrowed", "context_from")
+    frame = frame.with_columns(
+        text=wording.memory_text(),
+        claim=claim,
+        type=kinds.memory_type(),
+        confidence=kinds.confidence(),
+        detail=pl.col("reason").replace_strict(rejections.DETAILS, default=None, return_dtype=pl.String),
+        source_message_ids=cited.list.drop_nulls().list.unique(maintain_order=True),
         observed_at="sent_at",
         subjects=None,
     )
     return frame.select(pl.col(name).cast(dtype) for name, dtype in DRAFTS.items())
 
 
-def _is_context() -> pl.Expr:
-    """What people said in their own words can be referred to, even where a guard rejected it."""
-    own_words = (pl.col("role") == "user") & (pl.col("kind") == "prose") & ~pl.col("continues")
-    return own_words & ~pl.col("statement").str.contains(SECRET_MARKER)
+def _add_people(sentences: pl.DataFrame) -> pl.DataFrame:
+    """Add the speaker's `name`, everyone's `names` in lower case, and the `listener` where there is only one.
 
-
-def _with_people(sentences: pl.DataFrame) -> pl.DataFrame:
-    """Add the speaker's `name`, everyone's `names` in lower case, and the `listener` where there is only one."""
+    `answering` marks a turn that follows another person's question.
+    """
     given = pl.coalesce(pl.col("speaker_name").replace("", None), "speaker", pl.lit("user"))
-    name = pl.when(pl.col("role") == "assistant").then(pl.lit("the assistant")).otherwise(capitalised(given))
-    new_turn = (pl.col("speaker") != pl.col("speaker").shift()) | (pl.col("part_id") != pl.col("part_id").shift())
-    was_asked = ((pl.col("role") == "user") & pl.col("text").str.ends_with("?")).shift()
-    answering = (
-        pl.when(new_turn.fill_null(True))
-        .then((was_asked & (pl.col("part_id") == pl.col("part_id").shift())).fill_null(False))
-        .forward_fill()
+    was_asked = ((pl.col("role") == "user") & pl.col("text").str.ends_with("?")).shift() & same_as_previous("part_id")
+    sentences = sentences.with_columns(
+        name=pl.when(pl.col("role") == "assistant").then(pl.lit("the assistant")).otherwise(capitalised(given)),
+        answering=pl.when(~same_as_previous("part_id", "speaker")).then(was_asked).forward_fill(),
     )
-    sentences = sentences.with_columns(name=name, answering=answering)
-    present = (
-        sentences.filter(pl.col("role").is_in(["user", "assistant"]))
-        .select("part_id", "name")
-        .unique(maintain_order=True)
-    )
-    two = pl.len().over("part_id") == 2
-    present = present.with_columns(
-        names=" " + pl.col("name").str.join(" ").over("part_id").str.to_lowercase(),
-        listener=pl.when(two).then(pl.col("name").reverse().over("part_id")),
+    name = pl.col("name")
+    present = sentences.filter(pl.col("role").is_in(["user", "assistant"])).select("part_id", name)
+    present = present.unique(maintain_order=True).with_columns(
+        names=" " + name.str.join(" ").over("part_id").str.to_lowercase(),
+        listener=pl.when(pl.len().over("part_id") == 2).then(name.reverse().over("part_id")),
     )
     return sentences.join(present, on=["part_id", "name"], how="left", maintain_order="left")
 
 
-def _claims(frame: pl.DataFrame) -> pl.DataFrame:
-    """Add `said`, the speaker's own part of the statement, and `claim`, what it tells in plain first-person English."""
-    claim = pl.col("claim")
-    said = pl.coalesce(pl.col("statement").str.strip_prefix(pl.col("question") + " "), "statement")
-    frame = frame.with_columns(said=said, attached=pl.col("statement").str.contains(f"^{ATTACHMENT_NOTE}$"))
-    prose = pl.when(pl.col("kind") == "prose").then("said").otherwise(pl.lit(""))
-    frame = frame.with_columns(claim=cleaning.shield(rewrite(prose, *_ATTACHMENTS)))
-    frame = frame.with_columns(claim=pl.when("english").then(cleaning.expand_contractions(claim)).otherwise(claim))
-    frame = cleaning.strip_vocative(frame, "claim").with_columns(claim=cleaning.strip_padding(claim))
-    frame = separate_asks(cleaning.restore_subject(frame, "claim"))
-    return merge_replies(frame)
-
-
-def _word(frame: pl.DataFrame) -> pl.DataFrame:
-    """Add `body`, the claim in the third person unless it has to be a `quote`, and whether it can `anchor` others."""
-    claim = pl.col("claim")
+def _add_claim(frame: pl.DataFrame) -> pl.DataFrame:
+    """Add `said`, the speaker's own part of the statement, and `claim`, the same in plain English, or empty."""
+    statement, claim = pl.col("statement"), pl.col("claim")
     frame = frame.with_columns(
-        claim=claim.str.strip_chars_end(":"), listener=pl.when(~claim.str.contains(_GENERIC_YOU)).then("listener")
+        said=pl.coalesce(statement.str.strip_prefix(pl.col("question") + " "), statement),
+        attached=statement.str.contains(f"^{ATTACHMENT_NOTE}$"),
     )
-    fit = pl.col("reason").is_null() & pl.col("english") & pl.col("reported").is_null() & ~pl.col("unmerged")
-    frame = third_person(frame.with_columns(told=pl.when(fit & ~claim.str.contains(_NO_STATEMENT)).then(claim)), "told")
-    tells = pl.col("reason").is_null() | (pl.col("reason") == "question")
-    return frame.with_columns(
-        quote=pl.col("rewritten").is_null() & ~pl.col("trusted"),
-        body=pl.coalesce("rewritten", capitalised(claim).str.replace("^Let us ", "Let's ")),
-        anchor=tells & pl.col("wanted") & pl.col("english") & ~pl.col("dangling") & ~pl.col("unmerged"),
-    )
+    english_prose = pl.when((pl.col("kind") == "prose") & pl.col("english")).then("said").otherwise(pl.lit(""))
+    frame = frame.with_columns(claim=cleaning.shield(rewrite(english_prose, *_ATTACHMENTS)))
+    frame = cleaning.strip_vocative(frame.with_columns(claim=cleaning.expand_contractions(claim)), "claim")
+    return frame.with_columns(claim=cleaning.strip_padding(claim))
 
 
-def _write(frame: pl.DataFrame) -> pl.DataFrame:
-    """Add `text`: the body with its attribution and context."""
-    claim, name, body = pl.col("claim"), pl.col("name"), pl.col("body")
-    opens_with_name = ~is_common_word(claim.str.extract(r"^(\w+)")) & claim.str.contains(r"^\p{Lu}")
-    attributed = (
-        pl.when("unmerged")
-        .then('Asked "' + pl.col("question") + '", ' + name + ' answered: "' + body + '"')
-        .when("quote")
-        .then(name + " " + pl.col("reported").fill_null("said") + ': "' + body + '"')
-        .when(claim.str.contains(FIRST_PERSON) | opens_with_name)
-        .then(capitalised(body))
-        .otherwise(name + " said " + uncapitalised(body))
-    )
-    text = pl.concat_str(
-        attributed,
-        ' (and asked "' + pl.col("aside") + '")',
-        " (context: " + pl.col("context") + ")",
-        ignore_nulls=True,
-    )
-    judged = pl.col("english") & ~pl.col("trusted") & pl.col("question").is_null()
-    return frame.with_columns(
-        text=pl.when(pl.col("trusted") | pl.col("reason").is_not_null())
-        .then("statement")
-        .when(~pl.col("english"))
-        .then(name + ' said: "' + pl.col("statement") + '"')
-        .otherwise(cleaning.unshield(text)),
-        reason=pl.coalesce("reason", pl.when(judged & kinds.too_unclear()).then(pl.lit("unclear_reference"))),
+def _add_dates(frame: pl.DataFrame, timezone: str) -> pl.DataFrame:
+    """Resolve the dates of `claim` together with those of the question, `aside`, that is stored beside it."""
+    claim = pl.col("claim").str.strip_chars_end(":")
+    frame = frame.with_columns(dated=claim + (" \n" + pl.col("aside")).fill_null(""))
+    parts = pl.col("dated").str.split(" \n").list
+    return resolve_dates(frame, column="dated", timezone=timezone).with_columns(
+        claim=pl.coalesce(parts.first(), "claim"), aside=parts.get(1, null_on_oob=True)
     )

@@ -1,0 +1,108 @@
+"""Why a sentence that passed the guards is still no memory."""
+
+import polars as pl
+
+from memsift.transforms.extraction.grammar import ADVERBS, FINITE_VERB, FIRST_PERSON, PARTICULAR, PAST_VERB, first_of
+from memsift.transforms.patterns import listed
+
+DETAILS = {
+    "code": "A block of code",
+    "quoted_text": "Quoted or pasted words of someone else",
+    "attachment": "A note about an attachment, and extraction.attachments is off",
+    "question": "A question that states no fact",
+    "request": "A one-off request or piece of advice that states no fact",
+    "hypothetical": "Supposed or imagined, not stated as true",
+    "passing_context": "True only for the moment",
+    "about_listener": "Praise, sympathy or good wishes for the listener",
+    "incomplete": "Not a whole statement",
+    "vague": "Stock phrases that name nothing in particular",
+    "unclear_reference": "Says little, and about something that it does not name",
+}
+
+_SUPPOSING = (
+    r"what if|if only|suppos(?:e|ing)|imagine|pretend|hypothetically|let us (?:say|pretend|imagine|assume)"
+    r"|(?:say|assum(?:e|ing)(?: that)?|had|were) (?:I|we)|for the sake of argument"
+    r"|in (?:a perfect|an ideal|a parallel|another) (?:world|life|universe)"
+)
+_UNREAL_IF = rf"if \w+(?: \w+)? {ADVERBS}(?:were|was|could|did|{PAST_VERB})\b"
+_WOULD = r"(?:would|could|might)\b"
+_HYPOTHETICAL = rf"(?i)^(?:(?:{_SUPPOSING})\b|{_UNREAL_IF}.*\b{_WOULD}|(?:I|we) {_WOULD}[^,]* {_UNREAL_IF})"
+
+_NOW = r"(?:right now|rn|atm|at the moment)"
+_PLACE = rf"(?:the|an?|my) {listed('extraction_passing_places')}(?: to \w+)?"
+_MOMENT = (
+    rf"(?:(?:stuck |sitting |standing |waiting )?(?:on|in|at|for) (?:{_PLACE}|traffic)|boarding {_PLACE}"
+    rf"|(?:a bit |a little |pretty |doing |feeling )?{ADVERBS}{listed('extraction_passing_states')}"
+    r"|(?:on (?:my|the|our) way|heading)(?: out| off| back| in| over| to \w+(?: \w+)?)?|running (?:\w+ ){0,2}late"
+    r"|(?:eating|having|making|cooking|grabbing|getting) (?:some |a |my )?(?:breakfast|lunch|dinner|coffee|food|snack)"
+    rf"|(?:in|at|on) the (?-i:[a-z]+(?: [a-z]+)?) {_NOW})"
+    rf"(?: (?:{_NOW}|now|today|tonight|again|already|too|home|to work|from work))*"
+)
+_EXCUSE = (
+    r"(?:,| -| so| and)(?: \S+){0,5} (?:late|later|soon|talk|chat|type|call|text|reply|signal|sec|bit|min|mins|minutes"
+    r"|thanks|asking|you|sorry)\b(?: \S+){0,3}"
+)
+_PASSING = "(?i)" + "|".join(
+    (
+        rf"^(?:(?:I|we) (?:am|are) )?{ADVERBS}{_MOMENT}(?:{_EXCUSE})?$",
+        r"^(?:\S+ ){0,8}(?:brb|gtg|ttyl|be right back)\b(?: ?\S+){0,6}$",
+        r"^(?:\S+ ){0,8}(?:talk|speak|call you|text you|back|there) (?:in (?:a bit|a sec|\w+ min\w*|5|10)|later|soon)$",
+        r"^(?:hang on|hold on|(?:just a|one) (?:sec|second|moment|minute))\b(?: ?\S+){0,8}$",
+        r"^(?:I )?(?:have|got|need) to (?:go|run|head out)(?: now)?$|^I just (?:woke up|got (?:home|up|here))$",
+        r"^my (?:phone|battery|laptop|wifi|connection) is (?:about to die|dying|at \d+%?|almost dead|low|acting up)$",
+        rf"^it is (?:\w+ )?(?:raining|snowing|freezing|pouring|sunny|cold|hot)(?: (?:here|outside|out|today|{_NOW}))*$",
+    )
+)
+_LASTING = r"(?i)\b(?:every|always|usually|never|daily|since|mov(?:e|ing)|going (?:back|there))\b"
+
+_WISHES = (
+    rf"I (?:am |will |can |do )?{ADVERBS}(?:hope|bet|sure|glad|happy|proud|sorry|wish|appreciate|admire|agree"
+    r"|understand|know|see|believe in|love (?:how|that|your)|be here|here for|let you know|keep you"
+    r"|cannot wait to (?:see|hear)|grateful|thankful)"
+)
+_PRAISE = (
+    r"hope|glad|sounds|seems|looks|(?:it|that|this) (?:is|was|must|sounds|seems|looks)"
+    rf"|you {ADVERBS}(?:should|must|can|could|will|got|deserve|look|seem|sound|are|have got)|your"
+)
+_COURTESY = r"(?i)^(?:thanks?|congrat\w+|good luck)\b"
+_UNFINISHED = r"^\S*$|^(?:\S+ ){1,4}(?:wrote|said|says|reads|texted)(?: me)?:?$"
+
+
+def rejection(*, attachments: bool) -> pl.Expr:
+    """The reason why a row is no memory, or null. The first that applies wins."""
+    claim, content = pl.col("claim"), pl.col("content")
+    general = ~claim.str.contains(PARTICULAR)
+    kind_words = claim.str.contains(rf"(?i)^(?:{_WISHES}|{_PRAISE})\b") & claim.str.contains(r"(?i)\byou(?:rs?)?\b")
+    of_own_life = claim.str.contains(r"(?i)\b(?:my|our|me about)\b|. I ")
+    bare_lead_in = claim.str.ends_with(":") & ((content < 4) | ~claim.str.contains(FIRST_PERSON))
+    return first_of(
+        (None, pl.col("trusted")),
+        ("code", pl.col("kind") == "code"),
+        ("quoted_text", pl.col("kind") == "quoted"),
+        (None if attachments else "attachment", pl.col("attached")),
+        ("question", ~pl.col("english") & pl.col("said").str.contains(r"[?？؟]\W*$")),
+        (None, ~pl.col("english")),
+        ("passing_context", pl.col("idle")),
+        (None, pl.col("question").is_not_null()),
+        ("hypothetical", claim.str.contains(_HYPOTHETICAL)),
+        ("question", pl.col("ask") == "question"),
+        ("request", pl.col("ask") == "request"),
+        ("passing_context", claim.str.contains(_PASSING) & ~claim.str.contains(_LASTING)),
+        ("about_listener", (kind_words | claim.str.contains(_COURTESY)) & general & ~of_own_life & (content < 5)),
+        ("incomplete", claim.str.contains(_UNFINISHED) | bare_lead_in),
+        ("vague", (content == 0) & general),
+    )
+
+
+def too_unclear() -> pl.Expr:
+    """Whether a sentence that cannot stand alone says too little to keep. Less is asked of one about its speaker."""
+    claim = pl.col("claim")
+    needed = (
+        pl.when(claim.str.contains(r"(?i)\b(?:I|me|my|we|our)\b"))
+        .then(1)
+        .when(pl.col("context").is_not_null() | ~claim.str.contains(FINITE_VERB))
+        .then(2)
+        .otherwise(3)
+    )
+    judged = pl.col("dangling") & pl.col("question").is_null() & ~claim.str.contains(PARTICULAR)
+    return judged & (pl.col("content") < needed)
