@@ -9,13 +9,23 @@ from typing import Annotated, Any
 import typer
 
 from memsift._version import __version__
-from memsift.cli import export, run
+from memsift.cli import browse, edit, export, recall, run
 from memsift.cli.shared import printable
 from memsift.errors import MemsiftError, SettingsError, text_free_errors
 
 COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
     "Build the store": {"run": run.run, "ingest": run.ingest},
-    "Look after it": {"export": export.export},
+    "Use it": {"recall": recall.recall, "export": export.export},
+    "Look after it": {
+        "list": browse.list_memories,
+        "show": browse.show,
+        "explain": browse.explain,
+        "people": browse.people,
+        "add": edit.add,
+        "forget": edit.forget,
+        "alias": edit.alias,
+        "group": edit.group,
+    },
 }
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

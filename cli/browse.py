@@ -1,0 +1,194 @@
+"""`list`, `show`, `explain` and `people`: reading the store. None of them loads a model."""
+
+import sys
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from memsift.cli import filters as flags
+from memsift.cli.shared import (
+    DEFAULT_STORE,
+    ConfigOption,
+    JsonOption,
+    ScopeOption,
+    SetOption,
+    StoreOption,
+    say,
+    say_json,
+    say_table,
+)
+from memsift.errors import MemsiftError
+from memsift.records import Memory
+
+if TYPE_CHECKING:
+    from memsift.store.snapshot import Snapshot
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="An id, or its first six or more characters.")]
+AnyScope = Annotated[str | None, typer.Option("--scope", help="Look only in this scope.")]
+
+
+def list_memories(
+    scope: ScopeOption = "default",
+    limit: Annotated[int | None, typer.Option(min=1, help="Memories at most.")] = None,
+    as_json: JsonOption = False,
+    person: flags.PersonFilter = None,
+    source: flags.SourceFilter = None,
+    kind: flags.TypeFilter = None,
+    trust: flags.TrustFilter = None,
+    since: flags.SinceFilter = None,
+    until: flags.UntilFilter = None,
+    history: flags.HistoryFilter = False,
+    as_of: flags.AsOfFilter = None,
+    store: StoreOption = DEFAULT_STORE,
+    config: ConfigOption = None,
+    overrides: SetOption = None,
+) -> None:
+    """List a scope's memories, newest first."""
+    from memsift.recall.lookup import filtered
+    from memsift.store.snapshot import read_current
+
+    filters = flags.filters_from(person, source, kind, trust, since, until, history, as_of)
+    memories = read_current(store, lambda snapshot: filtered(snapshot, scope, filters, limit))
+    if as_json:
+        for memory in memories:
+            say_json(memory)
+    elif memories:
+        headers = ("ID", "Said", "Type", "About", "Source", "Trust", "Memory")
+        say_table(headers, [_listed(memory) for memory in memories], wrap=["About", "Memory"])
+    else:
+        print("No memories match. Check --scope and the filters.", file=sys.stderr)
+
+
+def show(
+    memory_id: Id,
+    scope: AnyScope = None,
+    as_json: JsonOption = False,
+    store: StoreOption = DEFAULT_STORE,
+    config: ConfigOption = None,
+    overrides: SetOption = None,
+) -> None:
+    """Show a memory's attribution, sources and history."""
+    from memsift.store.snapshot import read_current
+
+    memory, sources, history = read_current(store, lambda snapshot: _details(snapshot, memory_id, scope))
+    if as_json:
+        say_json({**asdict(memory), "sources": sources, "history": history})
+        return
+    subjects = zip(memory.subject_names, memory.subject_person_ids, strict=True)
+    fields = {
+        "ID": memory.memory_id,
+        "Scope": memory.scope,
+        "Type": f"{memory.type} (confidence {memory.confidence:.2f})",
+        "Status": memory.status + (f" by {memory.superseded_by}" if memory.superseded_by else ""),
+        "About": ", ".join(f"{name} ({person_id[:8]})" for name, person_id in subjects),
+        "Source": f"@{memory.source_username} ({memory.source_display_name})",
+        "Trust": memory.trust,
+        "Said": memory.observed_at and memory.observed_at.isoformat(),
+        "Event": memory.event_start and f"{memory.event_start} to {memory.event_end}",
+    }
+    say(f"{memory.text}\n")
+    for name, value in fields.items():
+        if value:
+            say(f"{name:8}{value}")
+    say("\nSources")
+    say_table(
+        ("Message", "Conversation", "Sent", "Speaker", "Text"), [[*row.values()] for row in sources], wrap=["Text"]
+    )
+    if history:
+        say("\nHistory")
+        say_table(
+            ("ID", "Said", "Status", "Memory"), [(*_listed(m)[:2], m.status, m.text) for m in history], wrap=["Memory"]
+        )
+
+
+def explain(
+    given_id: Id,
+    scope: AnyScope = None,
+    as_json: JsonOption = False,
+    store: StoreOption = DEFAULT_STORE,
+    config: ConfigOption = None,
+    overrides: SetOption = None,
+) -> None:
+    """Show each rule, score and threshold that decided a message or a memory."""
+    from memsift.recall.explain import explain
+    from memsift.store.snapshot import read_current
+
+    entries = read_current(store, lambda snapshot: explain(snapshot, given_id, scope))
+    if not entries:
+        raise MemsiftError("That message is ingested but not judged yet. Run `memsift run`.")
+    for entry in entries:
+        if as_json:
+            say_json(entry)
+        else:
+            _say_explanation(entry)
+
+
+def people(
+    scope: ScopeOption = "default",
+    as_json: JsonOption = False,
+    store: StoreOption = DEFAULT_STORE,
+    config: ConfigOption = None,
+    overrides: SetOption = None,
+) -> None:
+    """List who is known in a scope."""
+    from memsift.recall.lookup import roster
+    from memsift.store.snapshot import read_current
+
+    known = read_current(store, lambda snapshot: roster(snapshot, scope).people)
+    if as_json:
+        for person in known:
+            say_json(person)
+        return
+    rows = [
+        (p.person_id[:8], p.name, p.handle and f"@{p.handle}", ", ".join(p.aliases), ", ".join(p.relations))
+        for p in known
+    ]
+    say_table(("ID", "Name", "Handle", "Aliases", "Relations"), rows, wrap=["Aliases", "Relations"])
+
+
+def _listed(memory: Memory) -> tuple[object, ...]:
+    return (
+        memory.memory_id[:8],
+        memory.observed_at and memory.observed_at.date(),
+        memory.type,
+        ", ".join(memory.subject_names) or memory.source_display_name,
+        f"@{memory.source_username}",
+        memory.trust,
+        memory.text if memory.status == "active" else f"({memory.status}) {memory.text}",
+    )
+
+
+def _details(store: "Snapshot", given: str, scope: str | None) -> tuple[Memory, list[dict[str, Any]], list[Memory]]:
+    from memsift.recall import lookup
+    from memsift.store.snapshot import among
+
+    table, whole_id = lookup.identify(store, given, scope)
+    if table != "memories":
+        raise MemsiftError("That is a message's id. `memsift explain` shows what became of it.")
+    [memory] = lookup.memories_where(store, among("memory_id", [whole_id]))
+    sources = store.read("messages", among("message_id", memory.source_message_ids)).sort("sent_at", "position")
+    shown = sources.select("message_id", "conversation_id", "sent_at", "speaker", "text")
+    return memory, shown.to_dicts(), lookup.history(store, memory)
+
+
+def _say_explanation(entry: dict[str, Any]) -> None:
+    say(f"Message {entry['message_id']}, sentence {entry['sentence']}, @{entry['speaker']}: {entry['text']}")
+    if entry["statement"] != entry["text"]:
+        say(f"Judged as: {entry['statement']}")
+    say(f"{entry['outcome'].title()} ({entry['reason']}): {entry['detail']}")
+    for memory in entry["memories"]:
+        say(f"Memory {memory['memory_id'][:8]}: {memory['text']}")
+    rows = []
+    for rule in entry["rules"]:
+        verdict = "off" if not rule["enabled"] else "match" if rule["matched"] else "pass"
+        rows.append((f"{rule['id']} {rule['reason']}", verdict, rule["detail"]))
+    for check in entry["checks"]:
+        passed = (check["value"] < check["threshold"]) == (check["must_be"] == "below")
+        detail = f"{check['value']:.2f}, must be {check['must_be']} {check['threshold']:.2f}"
+        rows.append((check["name"], "pass" if passed else "fail", detail))
+    for category, labels in entry["labels"].items():
+        rows.append((f"{category} labels", "", ", ".join(f"{name} {value:.2f}" for name, value in labels.items())))
+    say()
+    say_table(("Check", "Result", "Detail"), rows, wrap=["Detail"])
+    say()

@@ -1,0 +1,102 @@
+"""`add`, `forget`, `alias` and `group`: changing the store by hand."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memsift.cli.shared import (
+    DEFAULT_STORE,
+    ConfigOption,
+    JsonOption,
+    ScopeOption,
+    SetOption,
+    StoreOption,
+    say,
+    say_json,
+    settings_from,
+)
+
+if TYPE_CHECKING:
+    from memsift.settings import Settings
+
+Remove = Annotated[bool, typer.Option("--remove", help="Remove the name instead.")]
+
+
+def add(
+    text: Annotated[str, typer.Argument(help="What to remember, as the speaker would say it.")],
+    scope: ScopeOption = "default",
+    speaker: Annotated[str | None, typer.Option("--as", "--speaker", help="Who says it. Default: input.user.")] = None,
+    trusted: Annotated[bool, typer.Option("--trusted", help="Store it as written, without the guards.")] = False,
+    as_json: JsonOption = False,
+    store: StoreOption = DEFAULT_STORE,
+    config: ConfigOption = None,
+    overrides: SetOption = None,
+) -> None:
+    """Add a memory, if it passes the guards and is not known already."""
+    from memsift.api import MemoryStore
+
+    added = MemoryStore(store, settings_from(config, overrides)).add(
+        text, scope=scope, speaker=speaker, trusted=trusted
+    )
+    if as_json:
+        say_json(added)
+    elif added.outcome == "rejected":
+        say(f"Not stored: {added.detail}")
+    else:
+        for memory in added.memories:
+            say(f"{added.outcome.title()}: {memory.text} ({memory.memory_id[:8]})")
+
+
+def forget(
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Memories or messages.")] = None,
+    person: Annotated[str | None, typer.Option(help="All that this person said, and all said of them.")] = None,
+    conversation: Annotated[str | None, typer.Option(help="A whole conversation, by its id.")] = None,
+    scope: Annotated[str | None, typer.Option(help="Where to look. For a person or conversation: default.")] = None,
+    store: StoreOption = DEFAULT_STORE,
+    config: ConfigOption = None,
+    overrides: SetOption = None,
+) -> None:
+    """Erase memories, a person or a conversation from every file of the store, for good."""
+    from memsift.api import MemoryStore
+
+    handle = MemoryStore(store, settings_from(config, overrides))
+    gone = handle.forget(*ids or (), person=person, conversation=conversation, scope=scope)
+    say(f"Forgot {gone.memories:,} memories, and erased text from {gone.messages:,} messages.")
+
+
+def alias(
+    name: Annotated[str, typer.Argument(help="A nickname, or a second handle.")],
+    person: Annotated[str | None, typer.Argument(help="Whom it means: a handle or a name.")] = None,
+    remove: Remove = False,
+    scope: ScopeOption = "default",
+    store: StoreOption = DEFAULT_STORE,
+    config: ConfigOption = None,
+    overrides: SetOption = None,
+) -> None:
+    """Give a person another name."""
+    _set_name("alias", name, [person] if person else [], remove, scope, store, settings_from(config, overrides))
+
+
+def group(
+    name: Annotated[str, typer.Argument(help='Such as "team" or "design team".')],
+    members: Annotated[list[str] | None, typer.Argument(help="Handles or names.")] = None,
+    remove: Remove = False,
+    scope: ScopeOption = "default",
+    store: StoreOption = DEFAULT_STORE,
+    config: ConfigOption = None,
+    overrides: SetOption = None,
+) -> None:
+    """Say who the members of a team are."""
+    _set_name("group", name, members or [], remove, scope, store, settings_from(config, overrides))
+
+
+def _set_name(
+    kind: str, name: str, people: list[str], remove: bool, scope: str, store: Path, settings: "Settings"
+) -> None:
+    from memsift.stages.by_hand import set_name
+
+    if bool(people) == remove:
+        raise typer.BadParameter("give either whom the name means, or --remove")
+    set_name(store, settings, scope=scope, kind=kind, name=name, people=[p.removeprefix("@") for p in people])
+    say(f"Removed the {kind} {name}." if remove else f"{name} now means {', '.join(people)}.")

@@ -1,0 +1,127 @@
+"""The public Python API."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, date, datetime
+from os import PathLike
+from pathlib import Path
+from typing import TypeVar
+from zoneinfo import ZoneInfo
+
+import polars as pl
+
+from memsift.errors import SettingsError, text_free_errors
+from memsift.recall import lookup, policy
+from memsift.recall.search import Searcher
+from memsift.records import Added, Filters, Forgotten, Memory, Mode, Person, Recall
+from memsift.settings import Settings, load_settings
+from memsift.store.manifest import MANIFEST, read_manifest
+from memsift.store.snapshot import Snapshot, read_current
+from memsift.store.views import VIEWS, view
+
+Result = TypeVar("Result")
+NO_FILTERS = Filters()
+
+
+def open_store(
+    path: str | PathLike[str] = "memsift-store",
+    *,
+    config: str | PathLike[str] | None = None,
+    overrides: Sequence[str] = (),
+) -> "MemoryStore":
+    """A handle on a store. Settings are found as on the command line; `overrides` are `section.key=value` strings."""
+    return MemoryStore(Path(path), load_settings(Path(config) if config else None, overrides))
+
+
+class MemoryStore:
+    """A handle from `open_store`, which threads may share for as long as they like.
+
+    Every call sees the latest commit, whichever process made it. Errors are `MemsiftError`s, without chat text.
+    """
+
+    def __init__(self, path: Path, settings: Settings) -> None:
+        self._path, self._settings = path.absolute(), settings
+        self._searcher: Searcher | None = None
+        if (path / MANIFEST).exists():  # a store that does not exist yet may be started by `add` or by a run
+            read_manifest(path)
+
+    def recall(
+        self,
+        query: str,
+        *,
+        scope: str = "default",
+        mode: Mode = "auto",
+        k: int | None = None,
+        min_score: float | None = None,
+        asker: str | None = None,
+        conversation: Sequence[str] | None = None,
+        new_conversation: bool = False,
+        filters: Filters = NO_FILTERS,
+        today: date | None = None,
+    ) -> Recall:
+        """The memories that bear on a request, which may be none.
+
+        `k` and `min_score` default to the settings of the mode that runs. `asker` is whom "I" and "my" mean.
+        `conversation` is the texts of the earlier turns, oldest first; an empty one is new. `today` is the day from
+        which "last May" counts.
+        """
+        turns = [conversation] if isinstance(conversation, str) else conversation
+        request = policy.Request(query, scope, mode, k, min_score, asker, turns, new_conversation, filters, today)
+        return self._read(lambda store: policy.recall(self._searcher_for(store), request))
+
+    def memories(
+        self, *, scope: str = "default", filters: Filters = NO_FILTERS, limit: int | None = None
+    ) -> list[Memory]:
+        """A scope's memories, newest first."""
+        return self._read(lambda store: lookup.filtered(store, scope, filters, limit))
+
+    def people(self, *, scope: str = "default") -> list[Person]:
+        """Who is known in a scope, by name."""
+        return self._read(lambda store: lookup.roster(store, scope).people)
+
+    def table(self, name: str) -> pl.DataFrame:
+        """One of the documented tables, whole and across all scopes, for analysis."""
+        if name not in VIEWS:
+            raise SettingsError(f"The table must be one of {', '.join(VIEWS)}.")
+        return self._read(lambda store: view(store, name).collect())
+
+    def add(
+        self,
+        text: str,
+        *,
+        scope: str = "default",
+        speaker: str | None = None,
+        said_at: datetime | None = None,
+        trusted: bool = False,
+    ) -> Added:
+        """Store what `speaker` said, if it passes the guards. Raises `SecretError` for text that holds a secret."""
+        from memsift.stages.by_hand import add
+
+        when = said_at or datetime.now(UTC)
+        when = when.replace(tzinfo=when.tzinfo or ZoneInfo(self._settings.time.zone)).astimezone(UTC)
+        who = speaker or self._settings.input.user
+        with text_free_errors():
+            return add(self._path, text, self._settings, scope=scope, speaker=who, said_at=when, trusted=trusted)
+
+    def forget(
+        self, *ids: str, person: str | None = None, conversation: str | None = None, scope: str | None = None
+    ) -> Forgotten:
+        """Erase memories or messages by id, a person, or a conversation, for good.
+
+        A person or conversation is looked for in `scope`, or else in `default`. With a scope, ids must be in it.
+        """
+        from memsift.stages.forget import forget
+
+        if not ids and person is None and conversation is None:
+            raise SettingsError("Say what to forget: ids, a person or a conversation.")
+        with text_free_errors():
+            return forget(self._path, self._settings, ids=ids, person=person, conversation=conversation, scope=scope)
+
+    def _read(self, read: Callable[[Snapshot], Result]) -> Result:
+        with text_free_errors():
+            return read_current(self._path, read)
+
+    def _searcher_for(self, store: Snapshot) -> Searcher:
+        searcher = self._searcher
+        if searcher is None or searcher.store.manifest.commit_id != store.manifest.commit_id:
+            searcher = self._searcher = Searcher(store, self._settings)
+        return searcher
