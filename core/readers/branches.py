@@ -6,19 +6,30 @@ from memsift.readers.reading import Reading
 from memsift.readers.records import Record
 
 
-def visible_chain(parents: Mapping[str, str | None], tip: str | None, times: Mapping[str, int | None]) -> list[str]:
+def visible_chain(links: Mapping[str, str | None], tip: str | None, times: Mapping[str, int | None]) -> list[str]:
     """The nodes from the root to `tip`, or else to the newest leaf, or to the last one where times do not tell."""
-    if not any(parent in parents for parent in parents.values()):
-        return list(parents)
+    if not any(links.values()):
+        return list(links)
+    parents = _bridged(links)
     if tip not in parents:
         inner = set(parents.values())
         leaves = [node for node in parents if node not in inner] or list(parents)
-        tip = max(reversed(leaves), key=lambda node: times.get(node) or 0)
+        tip = max(reversed(leaves), key=lambda leaf: times.get(leaf) or times.get(parents[leaf] or leaf) or 0)
     chain: dict[str, None] = {}
-    while tip is not None and tip in parents and tip not in chain:
+    while tip is not None and tip not in chain:
         chain[tip] = None
         tip = parents[tip]
     return list(reversed(chain))
+
+
+def _bridged(links: Mapping[str, str | None]) -> dict[str, str | None]:
+    """A missing parent gives way to the node listed before its first child, so that a gap hides nothing above it."""
+    stand_ins: dict[str | None, str | None] = {None: None}
+    parents, previous = {}, None
+    for node, parent in links.items():
+        parents[node] = parent if parent in links else stand_ins.setdefault(parent, previous)
+        previous = node
+    return parents
 
 
 def snapshot(

@@ -10,6 +10,7 @@ from memsift.readers.fields import ROLES, label, text_blocks
 from memsift.readers.reading import WRONG_SHAPE, Reading
 from memsift.readers.records import Record, short_digest
 
+_ROOT = "00000000-0000-4000-8000-000000000000"
 _FILLER = re.compile(r"(?:```\n)?This block is not supported on your current device yet\.(?:\n```)?")
 
 
@@ -27,9 +28,9 @@ def _conversation(reading: Reading, chat: dict[str, Any]) -> Iterator[Record]:
     title = label(chat.get("name"))
     conversation = label(chat.get("uuid")) or short_digest(chat.get("created_at") or title)
     records: dict[str, Record] = {}
-    parents: dict[str, str | None] = {}
+    parents: dict[str, str | None] = {_ROOT: None}
     times: dict[str, int | None] = {}
-    previous = None
+    previous = _ROOT
     for number, message in enumerate(chat["chat_messages"]):
         try:
             source_id = label(message.get("uuid"))

@@ -16,7 +16,7 @@ _HUMAN_ORIGINS = (None, "human", "user")
 _INJECTED_SPANS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
 _MACHINE_TEXT = re.compile(
     r"<(?:command-|local-command-|bash-|task-notification|teammate-message|user-prompt-submit-hook|tool_use_error)"
-    r"|Caveat: (?:The )?messages|\[Request interrupted|Stop hook feedback:|Base directory for this skill:"
+    r"|Caveat:|\[Request interrupted|Stop hook feedback:|Base directory for this skill:"
     r"|This session is being continued from a previous conversation",
     re.I,
 )

@@ -18,7 +18,7 @@ _EVENT_ROLES = {
     "AgentMessage": "assistant",
 }
 _INJECTED = re.compile(
-    r"<(?:[a-z]+(?:[_ ][a-z]+)+|skills?|image|INSTRUCTIONS|/image)[ >]|# AGENTS\.md"
+    r"<(?:[a-z]+(?:[_ ][a-z]+)++|skills?|/?image|INSTRUCTIONS)\b(?s:.*)>$|# AGENTS\.md"
     r"|Another language model started to solve|Warning: (?:apply_patch|The maximum number of unified exec)"
 )
 _EDITOR_PREAMBLE_END = "## My request for Codex:"

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from memsift.readers import table
-from memsift.readers.files import MB
+from memsift.readers.files import MB, UNDECODED
 from memsift.readers.log import UnreadableError
 from memsift.readers.options import ReadOptions
 from memsift.readers.reading import Reading
@@ -19,7 +19,6 @@ from memsift.readers.times import DateFields, date_fields, possible_orders
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 30
 _MAX_OPEN_QUOTES = 200
-_UNDECODED = re.compile("[\udc80-\udcff]")
 _SERIAL_DAY = re.compile(r"(?:3[7-9]|4\d|5[0-4])\d{3}(?:[.,]\d+)?")  # the years 2001 to 2050
 
 
@@ -54,12 +53,12 @@ def read(header: Header, reading: Reading) -> Iterator[Record]:
 
 
 def _survey(header: Header, reading: Reading) -> Header:
-    """Settle what holds for the whole file, and refuse it before any row is stored wrongly."""
+    """Settle what holds for the whole file, before any row is stored wrongly."""
     quiet = reading.silenced()
     dates: set[DateFields] = set()
     padding, first_time, at = MB, "", header.fields.get("timestamp")
     for cells, raw in _rows(header, quiet):
-        if not raw.isascii() and _UNDECODED.search(raw):
+        if not raw.isascii() and UNDECODED.search(raw):
             reading.line = quiet.line
             raise UnreadableError("encoding", 'is not UTF-8; save it as "CSV UTF-8", or set input.encoding (cp1252?)')
         if len(cells) >= len(header.names):
@@ -72,8 +71,9 @@ def _survey(header: Header, reading: Reading) -> Header:
     if reading.clock.order == "auto":
         reading.clock.order, *others = possible_orders(dates)
         if others:
-            detail = "has dates whose day and month cannot be told apart; set input.date_order to dmy or mdy"
-            raise UnreadableError("ambiguous_date", detail)
+            detail = "has dates whose day and month cannot be told apart, so its messages are kept without a time"
+            reading.fault("ambiguous_date", f"{detail}; set input.date_order to dmy or mdy")
+            header = replace(header, fields={field: at for field, at in header.fields.items() if field != "timestamp"})
     return replace(header, padding=padding)
 
 

@@ -20,7 +20,7 @@ def label(value: Any) -> str | None:
         return value.strip() or None
     if isinstance(value, dict | list):
         raise TypeError("expected a string or a number")
-    return None if value is None else str(value)
+    return None if value is None else str(value).removesuffix(".0")
 
 
 def section(item: dict[str, Any], key: str) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -23,6 +24,7 @@ MB = 1 << 20
 ZIP, GZIP, ZSTD, PARQUET = b"PK\x03\x04", b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PAR1"
 # What a damaged, cut or unsupported archive raises.
 DAMAGE = (OSError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error, zstandard.ZstdError)
+UNDECODED = re.compile("[\udc80-\udcff]")  # what `as_text` makes of a byte that it cannot decode
 
 # Seeking back in a compressed stream unpacks it again from its start, so a small one is held in memory.
 _HELD_BYTES = 64 * MB

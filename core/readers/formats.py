@@ -26,9 +26,9 @@ from memsift.readers import (
 from memsift.readers.json_items import is_json_lines, json_items
 from memsift.readers.log import UnreadableError
 from memsift.readers.reading import Reading
-from memsift.readers.records import Record
+from memsift.readers.records import Piece
 
-Chat = tuple[str, Iterator[Record]]
+Chat = tuple[str, Iterator[Piece]]
 
 _HEAD_CHARS = 1 << 16
 _ITEMS_TRIED = 1000
@@ -42,7 +42,7 @@ class JsonFormat(Protocol):
     """A module that reads one kind of JSON export."""
 
     def recognises(self, item: dict[str, Any]) -> bool: ...
-    def read(self, items: Iterable[Any], reading: Reading) -> Iterator[Record]: ...
+    def read(self, items: Iterable[Any], reading: Reading) -> Iterator[Piece]: ...
 
 
 # The most particular first.
@@ -96,28 +96,37 @@ def _json_chat(head: str, text: TextIO, reading: Reading) -> Chat:
     if head.count("\n") < 2 and head.lstrip().startswith("{"):  # a first line that holds an image can be long
         head += text.readline(8 * files.MB) + text.read(_HEAD_CHARS)
     items = json_items(head, text, reading)
-    if (forced := reading.options.format) != "auto":
-        return forced, _JSON_FORMATS[forced].read(items, reading)
+    name: str | None = reading.options.format
+    if name == "auto":
+        name, items = _recognised(items, reading)
+    if name == "native" and is_json_lines(head) and reading.line <= 1:
+        return name, native.read_lines(reading)
+    if name:
+        return name, _JSON_FORMATS[name].read(items, reading)
+    reading.line = reading.item = 0
+    if layout.is_slack_day(reading.file.path) and "".join(head.split()) == "[]":
+        return "slack", iter(())
+    raise UnreadableError("other_json", f"is JSON, but holds no chat that memsift knows; {_WHAT_TO_DO}")
+
+
+def _recognised(items: Iterator[Any], reading: Reading) -> tuple[str | None, Iterator[Any]]:
+    """The format of the first item that has one, and the items from there on."""
     passed: list[tuple[int, int]] = []
     for item in islice(items, _ITEMS_TRIED):
-        if isinstance(item, dict) and (chat := _recognised(item, items, reading)):
-            here = reading.line, reading.item
+        here = reading.line, reading.item
+        if isinstance(item, dict) and (name := _format_of(item, reading)):
             for reading.line, reading.item in passed:
-                reading.fault("malformed", f"lacks the fields of the {chat[0]} format, which the rest of the file has")
+                reading.fault("malformed", f"lacks the fields of the {name} format, which the rest of the file has")
             reading.line, reading.item = here
-            return chat
-        passed.append((reading.line, reading.item))
-    reading.line = reading.item = 0
-    if not passed and not reading.faulty:
-        raise UnreadableError("other_json", "holds no messages: its list is empty")
-    raise UnreadableError("other_json", f"is JSON, but no chat export that memsift knows; {_WHAT_TO_DO}")
+            return name, chain([item], items)
+        passed.append(here)
+    return None, items
 
 
-def _recognised(item: dict[str, Any], following: Iterator[Any], reading: Reading) -> Chat | None:
-    is_side_file = layout.is_side_file(reading.file.path)
-    if reading.options.columns and not is_side_file and table.locate(item, reading.options):
-        return "json_rows", table.read(chain([item], following), reading)
-    for name, reader in _JSON_FORMATS.items():
-        if not (is_side_file and name in _LOOSE_FORMATS) and reader.recognises(item):
-            return name, reader.read(chain([item], following), reading)
-    return None
+def _format_of(item: dict[str, Any], reading: Reading) -> str | None:
+    ruled_out = _LOOSE_FORMATS if layout.is_side_file(reading.file.path) else ()
+    if reading.options.columns and not ruled_out and table.locate(item, reading.options):
+        return "json_rows"
+    return next(
+        (name for name, reader in _JSON_FORMATS.items() if name not in ruled_out and reader.recognises(item)), None
+    )

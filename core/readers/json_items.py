@@ -7,7 +7,7 @@ surrogates, NaN, raw control characters), knows the line of an error, and can ca
 import json
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, TextIO
 
@@ -24,21 +24,22 @@ _ESCAPE = re.compile(r"\\(?:\\|x([0-9a-fA-F]{2}))")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.S)
 # Keys under which an object keeps whole chats.
 _WRAPPERS = ("chats", "left_chats", "list", "conversations", "data")
+_CHAT_KEYS = {"list", "messages", "mapping", "chat_messages", "conversations"}
 _BROKEN = object()
 
 
 def json_items(head: str, rest: TextIO, reading: Reading) -> Iterator[Any]:
     """Each item in turn. A chat too large to hold has an iterator for its `messages`, good until the next item."""
     if is_json_lines(head):
-        return _lines(head, rest, reading)
+        return json_lines(reading.lines(rest, head), reading)
     return _Cursor(head, rest, reading).items()
 
 
 def is_json_lines(head: str) -> bool:
-    """Whether the start of a file has an object on most of its lines, or on the first and an opening on the next."""
+    """Whether the start of a file has several lines, with a whole object on the first or on most of them."""
     lines = [line for line in head.split("\n", 50)[:50] if line.strip()]
     objects = [isinstance(_parse_line(line), dict) for line in lines]
-    if len(lines) < 2 or lines[0].strip() == "[":
+    if len(lines) < 2 or (lines[0].lstrip().startswith("[") and _parse_line(lines[0]) is _BROKEN):
         return False
     return objects[0] or 2 * sum(objects) >= len(lines) or (any(objects) and not lines[0].startswith(("[", "{")))
 
@@ -57,10 +58,11 @@ def _repair_escapes(text: str) -> str:
     return _ESCAPE.sub(lambda escape: f"\\u00{escape[1]}" if escape[1] else escape[0], text)
 
 
-def _lines(head: str, rest: TextIO, reading: Reading) -> Iterator[Any]:
-    for line in reading.lines(rest, head):
+def json_lines(lines: Iterable[str], reading: Reading) -> Iterator[Any]:
+    """The value on each line, even with a comma after it. A line that has none is reported."""
+    for line in lines:
         item = _parse_line(line)
-        if item is not _BROKEN:
+        if item is not _BROKEN or (item := _parse_line(line.rstrip(", \n"))) is not _BROKEN:
             yield item
         elif line.strip():
             cut = "" if line.endswith("\n") else ": the last line is incomplete"
@@ -70,10 +72,8 @@ def _lines(head: str, rest: TextIO, reading: Reading) -> Iterator[Any]:
 def _is_wrapper(item: dict[str, Any], key: str) -> bool:
     """ShareGPT also has a key `conversations`, but keeps turns in it, not chats."""
     inner = item.get(key)
-    first = inner[0] if isinstance(inner, list) and inner else inner
-    return isinstance(first, dict) and not {"list", "messages", "mapping", "chat_messages", "conversations"}.isdisjoint(
-        first
-    )
+    members = inner if isinstance(inner, list) else [inner]
+    return any(isinstance(member, dict) and not _CHAT_KEYS.isdisjoint(member) for member in members)
 
 
 def _unwrapped(value: Any) -> Iterator[Any]:
@@ -100,6 +100,8 @@ class _Cursor:
                 yield from self._elements()
             elif opening == "{":
                 yield from self._chats(depth=0)
+            elif opening == ",":
+                self._at += 1
             else:
                 raise self._invalid(self._at)
 

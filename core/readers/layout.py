@@ -6,8 +6,8 @@ from pathlib import PurePath
 
 SLACK_USERS = ("org_users.json", "users.json")
 SLACK_PRIVATE = ("groups.json", "dms.json", "mpims.json")
-SLACK_DAY = re.compile(r"\d{4}-\d\d-\d\d(?: \(\d+\))?\.json(?:\.gz|\.zst)?")
 
+_SLACK_DAY = re.compile(r"\d{4}-\d\d-\d\d(?: \(\d+\))?\.json(?:\.gz|\.zst)?")
 _LITTER = re.compile(r"__MACOSX|\._.*|\.DS_Store|Thumbs\.db|desktop\.ini|\.git|~\$.*|\.~lock\..*")
 _MEDIA = re.compile(r"\.(?:jpe?g|png|gif|webp|heic|svg|tgs|mp[34]|m4a|mov|webm|wav|ogg|opus|aac|pdf|vcf|css|js)$", re.I)
 _CHAT_SUFFIXES = {".json", ".jsonl", ".ndjson", ".txt", ".csv", ".tsv", ".parquet", ".html", ".htm", ".xlsx", ".xls"}
@@ -61,9 +61,14 @@ def is_side_file(path: PurePath) -> bool:
     return _SIDE_FILE.fullmatch(path.name) is not None
 
 
+def is_slack_day(path: PurePath) -> bool:
+    """Whether this is named as Slack names one day of a channel."""
+    return _SLACK_DAY.fullmatch(path.name) is not None
+
+
 def slack_lists(path: PurePath) -> list[PurePath]:
     """Where the lists of users and channels for a Slack day file may lie, the most distant first."""
-    if not SLACK_DAY.fullmatch(path.name):
+    if not is_slack_day(path):
         return []
     workspace = path.parent.parent
     # Enterprise Grid keeps each workspace under teams/, and the organisation's lists at the top.

@@ -4,14 +4,26 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from memsift.readers.fields import ROLES, first_message, label, text_blocks
+from memsift.readers.files import DAMAGE
+from memsift.readers.log import UnreadableError
 from memsift.readers.reading import Reading
-from memsift.readers.records import Record, short_digest
+from memsift.readers.records import Record, frames, short_digest
+from memsift.transforms.secrets import SecretOptions, mask_messages
 
 LISTS = ("messages", "conversations", "conversation")
 _TURN_KEYS = {"role", "from", "content", "value", "name"}
+_BATCH_CHARS = 2_000_000
+_OPENING_CHARS = 2000
+
+
+class _Chat(NamedTuple):
+    given_id: str | None
+    title: str | None
+    turns: list[Record]
+    place: tuple[int, int]  # its line and item
 
 
 def recognises(item: dict[str, Any]) -> bool:
@@ -29,7 +41,20 @@ def read(items: Iterable[Any], reading: Reading) -> Iterator[Record]:
     chats: Iterable[Any] = chain(first, items)
     if first and _is_bare_turn(first[0]):
         chats = [{"messages": chats}]
-    return reading.each(chats, partial(_conversation, reading, Counter()), "a conversation with a list of `messages`")
+    seen: Counter[str] = Counter()
+    batch: list[_Chat] = []
+    size = 0
+    try:
+        for chat in reading.each(chats, partial(_chat, reading), "a conversation with a list of `messages`"):
+            batch.append(chat)
+            size += sum(len(turn.text) + 100 for turn in chat.turns)
+            if size > _BATCH_CHARS:
+                yield from _named(batch, seen, reading)
+                batch, size = [], 0
+    except (UnreadableError, *DAMAGE):  # the conversations before the damage are still good
+        yield from _named(batch, seen, reading)
+        raise
+    yield from _named(batch, seen, reading)
 
 
 def _is_bare_turn(item: Any) -> bool:
@@ -40,22 +65,35 @@ def _role(turn: dict[str, Any]) -> str | None:
     return ROLES.get(str(turn.get("role") or turn.get("from")).strip().lower())
 
 
-def _conversation(reading: Reading, seen: Counter[str], chat: dict[str, Any]) -> Iterator[Record]:
-    turns = next((chat[key] for key in LISTS if chat.get(key) is not None), None)
+def _chat(reading: Reading, item: dict[str, Any]) -> Iterator[_Chat]:
+    turns = next((item[key] for key in LISTS if item.get(key) is not None), None)
     if not isinstance(turns, list | Iterator):
         raise TypeError("no list of turns")
-    records = reading.each(turns, partial(_turn, reading), "a turn with a known `role` and its `content`")
-    opening = list(islice(records, 4))
-    # Ids are often row numbers, which recur in every file, so the first exchange names a conversation too. It stays
-    # the same while the conversation grows.
-    given = label(chat.get("conversation_id", chat.get("id")))
-    name = short_digest(*[record.text for record in opening if record.role in ("user", "assistant")][:2])
-    name = f"{given}/{name}" if given else name
-    seen[name] += 1
-    conversation = name if seen[name] == 1 else f"{name}/{seen[name]}"
-    title = label(chat.get("title")) or given
-    for record in chain(opening, records):
-        yield Record(conversation, title, *record[2:])
+    given, place = label(item.get("conversation_id", item.get("id"))), (reading.line, reading.item)
+    records = list(reading.each(turns, partial(_turn, reading), "a turn with a known `role` and its `content`"))
+    yield _Chat(given, label(item.get("title")) or given, records, place)
+
+
+def _named(batch: list[_Chat], seen: Counter[str], reading: Reading) -> Iterator[Record]:
+    """Ids are absent or mere row numbers, so the first exchange names a conversation, however long it grows."""
+    here = reading.line, reading.item
+    for chat, opening in zip(batch, _masked_openings(batch), strict=True):
+        name = "/".join(filter(None, (chat.given_id, short_digest(*opening))))
+        seen[name] += 1
+        conversation = name if seen[name] == 1 else f"{name}/{seen[name]}"
+        reading.line, reading.item = chat.place
+        yield from (Record(conversation, chat.title, *turn[2:]) for turn in chat.turns)
+    reading.line, reading.item = here
+
+
+def _masked_openings(batch: list[_Chat]) -> list[list[str]]:
+    """A digest of a password and the stored words around it would let the password be guessed."""
+    turns = (Record(str(n), *turn[1:]) for n, chat in enumerate(batch) for turn in chat.turns[:2])
+    openings: list[list[str]] = [[] for _ in batch]
+    for frame in frames((turn._replace(text=turn.text[:_OPENING_CHARS]) for turn in turns), ""):
+        for number, text in mask_messages(frame, SecretOptions()).select("conversation_id", "text").iter_rows():
+            openings[int(number)].append(text)
+    return openings
 
 
 def _turn(reading: Reading, turn: dict[str, Any]) -> Iterator[Record]:

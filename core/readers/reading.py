@@ -1,16 +1,18 @@
 """What a reader is handed: the file, the settings, and the means to report what it leaves out."""
 
+import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeVar
 
 from memsift.readers.files import MB, File
 from memsift.readers.log import ReadLog, UnreadableError
 from memsift.readers.options import ReadOptions
-from memsift.readers.records import Record
 from memsift.readers.times import Clock
+
+T = TypeVar("T")
 
 # Readers index and call into JSON as if it had the usual shape; these are what any other shape raises.
 WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
@@ -29,8 +31,6 @@ _DELIBERATE = {
     "do_not_remember": "the conversation is marked as not to be remembered",
     "private": "a private channel or direct message; set input.include_private to read it",
 }
-# Leaving these out explains a file that yields nothing. A file of empty messages is a fault of its export.
-_EXPLAINS_SILENCE = _DELIBERATE.keys() - {"no_text"}
 
 
 @dataclass
@@ -52,11 +52,6 @@ class Reading:
         """Where the parser stands, in words."""
         return ", ".join(f"{unit} {number}" for unit, number in (("line", self.line), ("item", self.item)) if number)
 
-    @property
-    def only_deliberate(self) -> bool:
-        """Whether something was left out by design, and not merely for being empty."""
-        return not _EXPLAINS_SILENCE.isdisjoint(self.causes)
-
     def leave_out(self, cause: str, count: int = 1) -> None:
         """Count input that is left out by design."""
         if count:
@@ -73,22 +68,27 @@ class Reading:
         """A reading of the same file that reports nothing, for a first pass over it."""
         return replace(self, log=ReadLog(), causes=set())
 
-    def lines(self, text: TextIO, head: str = "") -> Iterator[str]:
-        """The lines of `head` and then `text`, counted. One past the size limit is reported and never held whole."""
-        limit = self.options.max_record_mb * MB
-        *whole, begun = head.split("\n")
-        start = [*(line + "\n" for line in whole), begun + text.readline(limit)]
-        for number, line in enumerate(chain(filter(None, start), iter(partial(text.readline, limit), "")), 1):
-            self.line = number
-            if len(line) < limit:
-                yield line
-                continue
-            self.fault("record_too_large", TOO_LARGE)
-            while line and not line.endswith("\n"):
-                line = text.readline(MB)
-            yield "\n"
+    def lines(self, text: TextIO, head: str = "", first: int = 1) -> Iterator[str]:
+        """The lines of `head` and then `text`, counted from `first`."""
+        self.line = first + head.count("\n")
+        start = io.StringIO(self.finish_line(head, text))
+        for self.line, line in enumerate(chain(start, iter(partial(text.readline, MB), "")), first):
+            yield line if line[-1] == "\n" else self.finish_line(line, text)
 
-    def each(self, items: Iterable[Any], convert: Callable[[Any], Iterable[Record]], shape: str) -> Iterator[Record]:
+    def finish_line(self, begun: str, text: TextIO) -> str:
+        """`begun` with the rest of its last line. A line past the size limit is reported, and comes back blank."""
+        start = begun.rfind("\n") + 1
+        room = self.options.max_record_mb * MB - (len(begun) - start)
+        if start == len(begun):
+            return begun
+        if len(rest := text.readline(max(room, 0) + 1)) <= room:
+            return begun + rest
+        self.fault("record_too_large", TOO_LARGE)
+        while rest and not rest.endswith("\n"):
+            rest = text.readline(MB)
+        return begun[:start] + "\n"
+
+    def each(self, items: Iterable[Any], convert: Callable[[Any], Iterable[T]], shape: str) -> Iterator[T]:
         """Convert each item, so that one which is not `shape` costs only itself."""
         for item in items:
             try:
@@ -109,5 +109,5 @@ class Reading:
             return None
 
     def speaker(self, role: str) -> str:
-        """Who speaks in this role, in a chat that names nobody."""
+        """Who is meant by a speaker that may be only a role."""
         return self.options.user if role == "user" else role

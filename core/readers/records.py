@@ -37,30 +37,42 @@ class Record(NamedTuple):
         return self._replace(text="" if self.source_id else self.text, deleted=True, revised_at=revised_at)
 
 
+# A reader may also yield a frame of records that it has checked itself.
+Piece = Record | pl.DataFrame
+
+
 def short_digest(*parts: object) -> str:
     """A stable name for something that its export leaves nameless."""
     return hashlib.sha256("\x1f".join(map(str, parts)).encode(errors="replace")).hexdigest()[:16]
 
 
-def frames(records: Iterable[Record], scope: str) -> Iterator[pl.DataFrame]:
+def frames(pieces: Iterable[Piece], scope: str) -> Iterator[pl.DataFrame]:
     """The records in order, in frames of bounded size."""
+    parts: list[pl.DataFrame] = []
     batch: list[Record] = []
-    chars = 0
-    for record in records:
-        batch.append(record)
-        chars += len(record.text)
-        if len(batch) == _FRAME_ROWS or chars >= _FRAME_CHARS:
-            yield _frame(batch, scope)
-            batch, chars = [], 0
-    if batch:
-        yield _frame(batch, scope)
+    rows = size = 0
+    for piece in pieces:
+        if isinstance(piece, Record):
+            batch.append(piece)
+            rows, size = rows + 1, size + len(piece.text)
+        else:
+            parts += [_frame(batch), piece]
+            batch, rows, size = [], rows + piece.height, size + int(piece["text"].str.len_bytes().sum())
+        if rows >= _FRAME_ROWS or size >= _FRAME_CHARS:
+            yield _finished([*parts, _frame(batch)], scope)
+            parts, batch, rows, size = [], [], 0, 0
+    if rows:
+        yield _finished([*parts, _frame(batch)], scope)
 
 
-def _frame(batch: list[Record], scope: str) -> pl.DataFrame:
-    columns = dict(zip(Record._fields, zip(*batch, strict=True), strict=True))
-    return pl.DataFrame([_series(name, columns[name]) for name in schemas.RECORDS]).with_columns(
-        pl.col("scope").fill_null(pl.lit(scope)), pl.col("text").str.replace_all(r"\r\n?", "\n")
-    )
+def _finished(parts: list[pl.DataFrame], scope: str) -> pl.DataFrame:
+    text = pl.col("text").str.replace_many(["\r\n", "\r", "\0"], ["\n", "\n", ""], leftmost=True)
+    return pl.concat(parts).with_columns(text, pl.col("scope").fill_null(pl.lit(scope))).rechunk()
+
+
+def _frame(batch: list[Record]) -> pl.DataFrame:
+    columns = dict(zip(Record._fields, zip(*batch, strict=True), strict=False))
+    return pl.DataFrame([_series(name, columns.get(name, ())) for name in schemas.RECORDS])
 
 
 def _series(name: str, values: tuple[object, ...]) -> pl.Series:

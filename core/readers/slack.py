@@ -42,8 +42,7 @@ def read(items: Iterable[Any], reading: Reading) -> Iterator[Record]:
     """What people typed in one channel on one day, with the edits and deletions logged that day."""
     workspace = _workspace(reading)
     path = reading.file.path
-    in_folder = layout.SLACK_DAY.fullmatch(path.name) is not None
-    folder = _normal(path.parent.name if in_folder else layout.bare_name(path.name)) or "slack"
+    folder = _normal(path.parent.name if layout.is_slack_day(path) else layout.bare_name(path.name)) or "slack"
     channel, private = workspace.folders.get(folder, (folder, _DIRECT_FOLDER.fullmatch(folder) is not None))
     if private and not reading.options.include_private:
         reading.leave_out("private", sum(1 for _ in items))

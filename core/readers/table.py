@@ -1,7 +1,7 @@
 """Rows under other column names than the native ones: in CSV, Parquet or JSON."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 from typing import Any
 
@@ -30,6 +30,7 @@ _NAMES = {
     "deleted": "deleted isdeleted",
 }
 _NOT_A_NAME = re.compile(r"\(.*\)|[\W_]+")
+_WHOLE_NUMBER = re.compile(r"(\d+)\.0")
 _DISCORD_CHANNEL = re.compile(r"\[(\d+)\]")
 # DiscordChatExporter's CSV marks no notices, but they have fixed words.
 _DISCORD_NOTICE = re.compile(
@@ -83,21 +84,21 @@ def recognises(item: dict[str, Any]) -> bool:
 
 def read(items: Iterable[Any], reading: Reading) -> Iterator[Record]:
     """One record for each object, whose keys are taken for column names."""
-    unnamed = unnamed_conversation(reading)
+    unnamed = _unnamed_conversation(reading)
 
     def convert(item: dict[str, Any]) -> Iterable[Record]:
         cells = list(item.values())
-        return message(reading, unnamed, {field: cells[at] for field, at in locate(item, reading.options).items()})
+        return _message(reading, unnamed, {field: cells[at] for field, at in locate(item, reading.options).items()})
 
     return reading.each(items, convert, "a row with a column of text")
 
 
 def read_rows(rows: Iterable[dict[str, Any]], reading: Reading) -> Iterator[Record]:
     """One record for each row that is already keyed by field."""
-    return reading.each(rows, partial(message, reading, unnamed_conversation(reading)), "a row of plain values")
+    return reading.each(rows, partial(_message, reading, _unnamed_conversation(reading)), "a row of plain values")
 
 
-def unnamed_conversation(reading: Reading) -> tuple[str, bool]:
+def _unnamed_conversation(reading: Reading) -> tuple[str, bool]:
     """What the file's name calls its conversation, and whether that is a Discord channel's id."""
     name = layout.bare_name(reading.file.path.name)
     if channels := _DISCORD_CHANNEL.findall(name):
@@ -105,17 +106,12 @@ def unnamed_conversation(reading: Reading) -> tuple[str, bool]:
     return (f"{reading.file.path.parent.name}/{name}" if name == "messages" else name), False
 
 
-def stamp(row: Mapping[str, Any]) -> Any:
-    """A row's time, which may be spread over two columns."""
-    if row.get("timestamp") and row.get("time_of_day"):
-        return f"{row['timestamp']} {row['time_of_day']}"
-    return row.get("timestamp")
-
-
-def message(reading: Reading, unnamed: tuple[str, bool], row: dict[str, Any]) -> Iterable[Record]:
+def _message(reading: Reading, unnamed: tuple[str, bool], row: dict[str, Any]) -> Iterable[Record]:
     """The record of a row that is keyed by field."""
     name, is_discord = unnamed
-    row["text"], row["timestamp"] = label(row["text"]), stamp(row)
+    row["text"] = label(row["text"])
+    if row.get("timestamp") and row.get("time_of_day"):
+        row["timestamp"] = f"{row['timestamp']} {row['time_of_day']}"
     if is_discord and _DISCORD_NOTICE.fullmatch(row["text"] or ""):
         reading.leave_out("notice")
         return ()
@@ -123,6 +119,11 @@ def message(reading: Reading, unnamed: tuple[str, bool], row: dict[str, Any]) ->
     # one conversation for all such files lets a renamed export overlap an older one.
     if "conversation" not in row and (is_discord or "id" in row):
         row["conversation"] = name
+    for field in ("id", "conversation"):  # a column with gaps comes back from pandas as 12.0
+        if field in row and (whole := _WHOLE_NUMBER.fullmatch(str(row[field]))):
+            row[field] = whole[1]
+    if row.get("speaker") == "AI" and not row.get("role"):
+        row["role"] = "assistant"
     if (role := label(row.get("role"))) and role.lower() not in ROLES:  # such as "customer"
         row["role"], row["speaker"] = None, row.get("speaker") or row.get("speaker_name") or role
     return native.message(reading, row)

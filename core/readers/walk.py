@@ -1,6 +1,5 @@
 """Reads one source: through its archives, down to each chat, leaving nothing out in silence."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
@@ -13,11 +12,12 @@ from memsift.readers.formats import open_chat
 from memsift.readers.log import ReadLog, UnreadableError
 from memsift.readers.options import ReadOptions
 from memsift.readers.reading import WRONG_SHAPE, Reading
-from memsift.readers.records import Record, frames
+from memsift.readers.records import Piece, Record, frames
 from memsift.readers.sources import Source
 from memsift.readers.times import Clock
 
-_UNDECODED = re.compile("[\udc80-\udcff]")
+# These explain a file that yields nothing. So does being one day of a Slack channel, which may hold only a notice.
+_WHOLE_FILE_CAUSES = {"private", "subagent", "inherited"}
 _NO_CHAT = ("unknown_format", "other_json", "html", "empty_file")
 
 
@@ -35,7 +35,7 @@ class _Walk:
     zone: ZoneInfo
     accounted: bool = False  # whether a chat was recognised or a fault reported
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[Piece]:
         file = files.on_disk(self.source, self.options)
         if not self.source.named and self._is_enclosure(file):
             return
@@ -44,7 +44,7 @@ class _Walk:
             detail = "holds no chat export that memsift knows; docs/exports.md lists them"
             self.log.add(file.name, "", "unknown_format", detail, expected=False)
 
-    def _file(self, file: File) -> Iterator[Record]:
+    def _file(self, file: File) -> Iterator[Piece]:
         reading = Reading(file, self.options, self.log, self.scope, Clock(self.zone, self.options.date_order))
         try:
             yield from self._content(reading)
@@ -62,7 +62,7 @@ class _Walk:
                 reading.fault("damaged", "is damaged, truncated or packed in an unusual way; download it again")
         self.accounted |= reading.faulty
 
-    def _content(self, reading: Reading) -> Iterator[Record]:
+    def _content(self, reading: Reading) -> Iterator[Piece]:
         file = reading.file
         with file.open() as stream:
             magic = stream.peek(4)[:4]
@@ -97,25 +97,25 @@ class _Walk:
         self.log.add(self.source.name, entry, "side_file", "media, or another file that is no chat", expected=True)
 
 
-def _checked(records: Iterator[Record], reading: Reading) -> Iterator[Record]:
+def _checked(pieces: Iterator[Piece], reading: Reading) -> Iterator[Piece]:
     """The records that have text of a usable size, and a warning if a file has none."""
-    limit, count = reading.options.max_message_chars, 0
-    for record in records:
-        text = record.text
-        if not record.deleted:
+    limit, found = reading.options.max_message_chars, False
+    for piece in pieces:
+        if isinstance(piece, Record) and not piece.deleted:
+            text = piece.text
             if not text or text.isspace():
                 reading.leave_out("no_text")
                 continue
             if len(text) > limit:
                 reading.fault("message_too_long", "has a message longer than input.max_message_chars")
                 continue
-            if not text.isascii() and _UNDECODED.search(text):
-                reading.fault("encoding", "has bytes that are not UTF-8, kept as \ufffd; input.encoding may help")
-        count += 1
-        yield record
-    if not count and not reading.faulty:
+            if not text.isascii() and files.UNDECODED.search(text):
+                reading.fault("encoding", "has bytes that are not UTF-8, which were replaced; see input.encoding")
+        found = True
+        yield piece
+    if not (found or reading.faulty or reading.causes & _WHOLE_FILE_CAUSES or layout.is_slack_day(reading.file.path)):
         reading.line = reading.item = 0
-        if reading.only_deliberate:
-            return
-        what = "every message is empty, with no text" if reading.causes else "holds no messages"
+        what = "holds no message that a person typed"
+        if "no_text" in reading.causes:
+            what = "has only empty messages, with no text"
         reading.fault("no_messages", f"{what}; check the exporter's settings and permissions")

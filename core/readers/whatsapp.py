@@ -60,7 +60,7 @@ class _Entry:
         name = " ".join(_ANY_MARK.sub("", name).lstrip("~").split())
         if not colon or not 0 < len(name) <= 100 or _NOTICE_AS_NAME.search(name):
             return None, ""
-        return name, "".join([text, *self.lines[1:]]).strip()
+        return name, "\n".join(line.rstrip() for line in (text, *self.lines[1:])).strip()
 
 
 @dataclass
@@ -84,14 +84,9 @@ def read(reading: Reading) -> Iterator[Record]:
         reading.line = entry.line
         name, body = entry.split()
         text, edited = _typed(body, media=entry.media)
-        # A stamp with seconds names a message, even an edited one. Several share a minute, where the length tells
-        # them apart; an untitled chat may also share its name with another. The order of dates plays no part.
         stamp = entry.stamp
         exact = stamp.second is not None and survey.title is not None
-        key = (
-            f"{'.'.join(str(int(n)) for n in stamp.day if n.isdigit())}T{stamp.hour}:{stamp.minute}:{stamp.second or 0}"
-        )
-        key += "" if exact else f"/{len(text)}" if survey.title else f"/{len(text)}/{short_digest(name)[:4]}"
+        key = _key(stamp, None if exact else len(text), None if survey.title else name)
         if len(seen) > 100_000:  # only neighbours can share a stamp
             seen = Counter(dict(list(seen.items())[-10_000:]))
         seen[key] += 1
@@ -106,6 +101,17 @@ def read(reading: Reading) -> Iterator[Record]:
         reading.leave_out("notice")
         if exact and _plain(body) in words("whatsapp_deleted"):
             yield record.erased()
+
+
+def _key(stamp: Stamp, length: int | None, speaker: str | None) -> str:
+    """What names a message in any export of its chat, however day and month are read.
+
+    A stamp with seconds is enough, even after an edit. Messages that share a minute are told apart by their length,
+    and chats without a title, which may be taken for one, by the speaker. A digest of the text could leak a secret.
+    """
+    first, _, second, third = stamp.day
+    written = f"{int(first)}.{int(second)}.{int(third)}T{stamp.hour:02}:{stamp.minute:02}:{stamp.second or 0:02}"
+    return "/".join(str(part) for part in (written, length, speaker and short_digest(speaker)[:4]) if part is not None)
 
 
 def _entries(reading: Reading) -> Iterator[_Entry]:

@@ -17,7 +17,7 @@ _MARK = f"[{MARKS}]{{0,4}}"
 _GAP = f"[{MARKS} ]{{0,3}}"
 _DATE = rf"(?P<first>\d{{1,4}}){_MARK}(?P<mark>[./-]){_GAP}(?P<second>\d\d?){_MARK}[./-]{_GAP}(?P<third>\d{{1,4}})"
 _TIME = r"(?P<hour>\d\d?)(?:[:.]| ?h ?)(?P<minute>\d\d)(?:[:.](?P<seconds>\d\d))?"
-_BETWEEN, _AFTER = r"(?P<between>[^\d\]\n]{1,16}?)", r"(?P<after>[^\d\]:\n]{0,20}?)"
+_BETWEEN, _AFTER = r"(?P<between>[^\d\]\n]{1,16}?)", r"(?P<after>[^\d\]:,;|\t\n]{0,20}?)"
 _PREFIXES = [
     re.compile(rf"{_MARK}{pattern}{_MARK}")
     for pattern in (
