@@ -55,12 +55,13 @@ _ASK_STARTS = (
     r"| (?P<bare>(?:can|could|do|(?:how|what) about|how are) you\b|(?:find|suggest|recommend) me )"
 )
 _OWN_CLAUSE = (
-    rf"(?:I|we) {ADVERBS}(?:am|are|was|have|had|do not|cannot|{PAST_VERB}|{COMMON_VERB})\b"
+    rf"(?:I|we|he|she) {ADVERBS}(?:am|is|are|was|have|had|do not|cannot|{PAST_VERB}|{COMMON_VERB})\b"
     rf"|(?:my|our) (?:[^\s,]+ ){{1,4}}?(?:is|are|was|has|have|{PAST_VERB}|{COMMON_VERB}s)\b"
 )
 _TELLING_RESUMES = (
     r"(?i)(?:,? (?:especially )?(?:considering|given|since|because|now that|seeing as|knowing|but)(?: that)?"
     rf"|[,;](?: and| as)?| -| the fact that) (?P<told>{_OWN_CLAUSE})"
+    r"|(?P<asked>\b(?:you|today|tonight|there|doing)) (?P<run_on>I (?:am|have|love|like|work)\b[^?]*$)"
 )
 _FIRST_FRAME = (
     (r"(?i)^as (an? [^,]{3,60}(?:, [^,]+)?)$", "I am $1"),
@@ -104,7 +105,7 @@ def separate_asks(frame: pl.DataFrame) -> pl.DataFrame:
     frame = frame.join(_split_asks(frame), on="row", how="left", maintain_order="left")
     asks, told, asked = pl.col("asked").is_not_null(), pl.col("told"), pl.col("asked")
     presumes = (
-        asked.str.contains(rf"(?i)\b(?:my|our) \w|\b(?:I|we) {ADVERBS}(?:have|{PAST_VERB})\b")
+        asked.str.contains(rf"(?i)\b(?:my|our) \w|\b(?:I|we|(?-i:\p{{Lu}}\w+)) {ADVERBS}(?:have|{PAST_VERB})\b")
         & asked.str.contains(PARTICULAR)
         & (asked.str.len_chars() >= _SHORTEST_PRESUMING_QUESTION)
     )
@@ -171,7 +172,9 @@ def _split_asks(frame: pl.DataFrame) -> pl.DataFrame:
         )
         .explode("clause")
     )
-    resumed = pl.when(clause.str.starts_with("\t")).then(clause.str.replace(_TELLING_RESUMES, "\n${told}"))
+    resumed = pl.when(clause.str.starts_with("\t")).then(
+        clause.str.replace(_TELLING_RESUMES, "${asked}\n${told}${run_on}")
+    )
     clauses = (
         clauses.with_columns(clause=resumed.otherwise(clause).str.split("\n"))
         .explode("clause")

@@ -22,6 +22,7 @@ _TYPOGRAPHY = (
     ("[‘’´]", "'"),
     ("[“”]", '"'),
     (rf"^(?:{LIST_BULLET}|#+ )|\*\*|{EMOJI}|(?:^| )(?:[:;]-?[()DPp]+|<3)(?: |$)", " "),
+    (r"\p{Cf}", ""),
     (r"\s+", " "),
     (r"^ | $", ""),
 )
@@ -39,6 +40,7 @@ _ENDINGS = (
     (r"(?i)\b(I|we|you|he|she|they|it|that)'d\b", "$1 would"),
     (r"(?i)\b(how|where|what|why)'d\b", "$1 did"),
     (rf"(?i)\b(it|that|he|she|there|what|who|life|\w+thing)'s ({ADVERBS}{_PARTICIPLE})\b", "$1 has $2"),
+    (rf"(?i)\b(it|that|he|she)'s ({ADVERBS}{PAST_VERB} (?:me|us|my|our|an?|the))\b", "$1 has $2"),
     (r"(?i)\b(it|that|he|she|there|here|what|who|where|when|how|\w+thing)'s\b", "$1 is"),
     (r"(\w)'s been\b", "$1 has been"),
     (r"(?i)\b(my (?:\w+ )?name)'s\b", "$1 is"),
@@ -60,7 +62,7 @@ _PREAMBLE = (
     r"|(?:it )?turns out(?: that)?)"
 )
 _TAG = r"(?:you know|right|huh|eh|man|dude|thanks|thank you|(?:is|was|do) not (?:it|you think))"
-_HOW_I_AM = rf"(?:I am )?(?:doing )?{ADVERBS}(?:pretty )?(?:good|fine|well|great|ok|okay)(?:,? thanks?(?: you)?)?"
+_HOW_I_AM = rf"(?:I am )?(?:doing )?{ADVERBS}(?:pretty )?(?:good|fine|well|great|ok|okay)(?:,? thanks?(?: you)?(?: for asking)?)?"
 _PADDING = (
     (r"(?i)^did (?:I tell you|I mention|you know|you hear)(?: that)? ((?:I|my|we) [^?]+)\?*$", "$1"),
     (rf"(?i)^I (?:am|was) {ADVERBS}(?:curious|wondering)[,:] ", ""),

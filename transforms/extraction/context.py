@@ -2,7 +2,15 @@
 
 import polars as pl
 
-from memsift.transforms.extraction.grammar import CALENDAR_NAME, PREPOSITION, SUBORDINATOR, WH_WORD, rewrite
+from memsift.transforms.extraction.grammar import (
+    CALENDAR_NAME,
+    DETERMINER,
+    PREPOSITION,
+    SUBORDINATOR,
+    WH_WORD,
+    content_words,
+    rewrite,
+)
 
 _REACH = 8  # how many sentences back the context may lie
 _DATE = (
@@ -13,11 +21,12 @@ _NEXT_PHRASE = rf" (?:{PREPOSITION}|{SUBORDINATOR}|{WH_WORD}|and)\b"
 # A tab marks what is still too long, and stays where there is no phrase boundary to cut at.
 _SHORTENED = (
     (rf"^{_DATE} | {_DATE}", ""),
-    (rf"^((?:\S+ ){{3,}}?[^\s,;:]+){_NEXT_CLAUSE}.*", "${1}"),
-    (r"^(.{81,})$", "\t${1}"),
-    (rf"^\t(.{{30,80}}){_NEXT_PHRASE}.*", "${1}"),
-    (rf"(?: (?:{PREPOSITION}|and|up|out))+$", ""),
-    (r"^(?:\w+ )+?shared (a photo of .{8,}?)(?: (?:with|on|in|that|at|[a-z]+ing) .*)?$", "${1}"),
+    (r"^(?i:while|when|if|since|although|after|apart from|as for|speaking of)\b[^,]*, ", ""),
+    (r"^[^\"]+? shared (a photo of )", "$1"),
+    (rf"^((?:\S+ ){{3,}}?[^\s,;:]+){_NEXT_CLAUSE}.*", "$1"),
+    (r"^(?:.{61,}|a photo of .{31,})$", "\t$0"),
+    (rf"^\t(a photo of .{{5,30}}|.{{25,60}}){_NEXT_PHRASE}.*", "$1\t"),
+    (rf"(?: (?:{PREPOSITION}|{DETERMINER}|and))*\t$", ""),
 )
 
 
@@ -27,10 +36,10 @@ def add_context(frame: pl.DataFrame) -> pl.DataFrame:
     That sentence's message becomes `context_from`.
     """
     tells = pl.col("reason").is_null() | (pl.col("reason") == "question")
-    stands_alone = tells & pl.col("english") & ~pl.col("dangling") & ~pl.col("unmerged") & (pl.col("content") > 0)
+    stands_alone = tells & pl.col("english") & ~pl.col("dangling") & ~pl.col("unmerged")
     gist = pl.col("gist")
     frame = frame.with_columns(gist=rewrite(pl.when(stands_alone).then("body"), *_SHORTENED))
-    frame = frame.with_columns(gist=pl.when(~gist.str.starts_with("\t")).then(gist))
+    frame = frame.with_columns(gist=pl.when(~gist.str.contains(r"^(?:\t|It )") & (content_words(gist) > 0)).then(gist))
     # What a speaker says about a picture names it better than its caption does.
     spoken_too = (gist.is_not_null() & ~pl.col("attached") & pl.col("ask").is_null()).any().over("message_id")
     worded = (
@@ -45,7 +54,7 @@ def add_context(frame: pl.DataFrame) -> pl.DataFrame:
     earlier = pl.col("found").forward_fill(_REACH - 1).shift()
     # "This is my dog" points at the picture that comes with it.
     shown = pl.when("attached").then(pl.struct("gist", "part_id", "message_id")).backward_fill().over("message_id")
-    points = pl.col("claim").str.contains(r"(?i)\b(?:this|these|here)\b")
+    points = pl.col("claim").str.contains(r"(?i)^(?:\S+ ){0,3}(?:this|these|here)\b")
     frame = frame.with_columns(found=pl.coalesce(pl.when(points).then(shown), earlier))
     found = pl.col("found").struct
     applies = pl.col("dangling") & (found["part_id"] == pl.col("part_id"))

@@ -91,9 +91,14 @@ def _common_words() -> pl.Series:
     return forms.filter(~forms.is_in(words("extraction_names"))).append(numbers).unique()
 
 
-def is_common_word(word: pl.Expr) -> pl.Expr:
+def _is_common_word(word: pl.Expr) -> pl.Expr:
     """Whether a word, in any case, is ordinary English and so need not be a name."""
     return word.str.contains(_FUNCTION_WORD) | word.str.to_lowercase().is_in(_common_words().implode())
+
+
+def opens_with_name(text: pl.Expr) -> pl.Expr:
+    """Whether the first word has a capital and is no ordinary word."""
+    return text.str.contains(r"^\p{Lu}") & ~_is_common_word(text.str.extract(r"^\w+", 0))
 
 
 @cache
@@ -117,8 +122,8 @@ def capitalised(text: pl.Expr) -> pl.Expr:
 def uncapitalised(text: pl.Expr) -> pl.Expr:
     """Fit to continue a sentence: an ordinary first word loses its capital, and a name keeps it."""
     first = text.str.extract(r"^(\p{Lu}\p{Ll}*)(?:[ ,:-]|$)")
-    starts_name = text.str.contains(r"^\w+ \p{Lu}\p{Ll}") & ~first.str.contains(_FUNCTION_WORD)
-    ordinary = is_common_word(first) & (first != "I") & ~starts_name
+    starts_name = text.str.contains(r"^\w+ \p{Lu}\p{Ll}") & ~first.str.contains(f"{_FUNCTION_WORD}|ing$")
+    ordinary = _is_common_word(first) & (first != "I") & ~starts_name
     return pl.when(ordinary).then(text.str.head(1).str.to_lowercase() + text.str.slice(1)).otherwise(text)
 
 

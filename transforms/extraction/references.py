@@ -9,6 +9,7 @@ from memsift.transforms.extraction.grammar import (
     CALENDAR_NAME,
     DETERMINER,
     FINITE_VERB,
+    FIRST_PERSON,
     MAN,
     PARTICULAR,
     PAST_VERB,
@@ -64,7 +65,7 @@ _NO_REFERENCE = (
     r"(?:for \w+ )?(?:to [a-z]+|that|how|when|what|seeing|having|being|knowing|getting)\b"
     r"|(?:rain|snow)ing|time\b|my birthday|a while|all about|moments)"
     r"|\b(?:(?:made|make) it|take it easy|it (?:turns|turned) out|it (?:sucks|hurts|helps) (?:to|when|that)"
-    r"|when it comes|(?:find|makes?) it \w+ to"
+    r"|when it comes|one of (?:my|our|the)|(?:find|makes?) it \w+ to"
     r"|this (?:morning|afternoon|evening|week|weekend|month|year|summer|winter|spring|fall|past|time|\w+day))\b"
 )
 _OPENS_WITH_PRONOUN = (
@@ -81,7 +82,7 @@ _ANTECEDENT = (
     r"|^\w+ (?:is|are|has|was)\b|\w (?:and|but|because|so)\b|\w[,;]| - "
 )
 # "This series" and "the view was lovely" have no pronoun, yet need what came before.
-_LEANS = r"(?i)^(?:\S+ ){0,5}(?:this|these|those) [a-z]|^the (?:\S+ ){1,6}(?:was|were)\b"
+_LEANS = rf"(?i)^(?:\S+ ){{0,3}}(?:this|these|those) [a-z]+(?:$|,| {_FUNCTION_WORD})|^the (?:\S+ ){{1,6}}(?:was|were)\b"
 
 
 def resolve_references(frame: pl.DataFrame) -> pl.DataFrame:
@@ -90,7 +91,12 @@ def resolve_references(frame: pl.DataFrame) -> pl.DataFrame:
     frame = _resolve_we(_resolve_things(_mark_dangling(frame)))
     claim = pl.col("claim")
     changed = _mark_dangling(frame.filter(pl.col("borrowed").is_not_null()))
-    fragment = ~claim.str.contains(FINITE_VERB) & pl.col("question").is_null() & pl.col("borrowed").is_null()
+    fragment = (
+        ~claim.str.contains(FIRST_PERSON)
+        & ~claim.str.contains(FINITE_VERB)
+        & pl.col("question").is_null()
+        & pl.col("borrowed").is_null()
+    )
     leans = claim.str.replace_all(_NO_REFERENCE, "_").str.contains(_LEANS) & ~claim.str.contains(PARTICULAR)
     return frame.update(changed.select("row", "dangling"), on="row").with_columns(
         dangling=(pl.col("dangling") | fragment | leans) & _open_to_change() & ~pl.col("attached")

@@ -2,7 +2,16 @@
 
 import polars as pl
 
-from memsift.transforms.extraction.grammar import ADVERBS, FINITE_VERB, FIRST_PERSON, PARTICULAR, PAST_VERB, first_of
+from memsift.transforms.extraction.grammar import (
+    ADVERBS,
+    FINITE_VERB,
+    FIRST_PERSON,
+    PARTICULAR,
+    PAST_VERB,
+    RELATION,
+    first_of,
+    opens_with_name,
+)
 from memsift.transforms.patterns import listed
 
 DETAILS = {
@@ -14,6 +23,7 @@ DETAILS = {
     "hypothetical": "Supposed or imagined, not stated as true",
     "passing_context": "True only for the moment",
     "about_listener": "Praise, sympathy or good wishes for the listener",
+    "generality": "A remark about things in general, which tells nothing of anyone",
     "incomplete": "Not a whole statement",
     "vague": "Stock phrases that name nothing in particular",
     "unclear_reference": "Says little, and about something that it does not name",
@@ -64,6 +74,18 @@ _PRAISE = (
     r"hope|glad|sounds|seems|looks|(?:it|that|this) (?:is|was|must|sounds|seems|looks)"
     rf"|you {ADVERBS}(?:should|must|can|could|will|got|deserve|look|seem|sound|are|have got)|your"
 )
+_APPROVAL = listed("extraction_praise")
+_REACTION = (
+    rf"\b(?:(?:sounds?|seems?) {ADVERBS}(?:like (?:such )?an? )?(?:{_APPROVAL}|good|fun|delicious|interesting)"
+    r"|sounds? like|must (?:be|have been|feel))\b"
+)
+_MAXIM = (
+    rf"(?i)\b(?:{_APPROVAL}|can {ADVERBS}(?:be|help|make|provide|offer|add|enhance|improve|lead|bring)|ways? to|your)\b"
+    rf"|\b(?:if|when) you\b|\byou (?:can|could|should|might)\b|^\w+ing\b.* (?:is|can|helps?)\b|^it is \w+ to\b"
+)
+_ABOUT_SOMEONE = rf"{FIRST_PERSON}|{PARTICULAR}|(?i:\b(?:he|she|him|his|her|was|were|did|had|will|team|{RELATION})\b)"
+_SHORTEST_MAXIM = 7  # words; "Hiking is great" is a preference
+_LECTURE_WORDS = 7  # content words, from which a maxim is more than an answer or a comment on what was just named
 _COURTESY = r"(?i)^(?:thanks?|congrat\w+|good luck)\b"
 _UNFINISHED = r"^\S*$|^(?:\S+ ){1,4}(?:wrote|said|says|reads|texted)(?: me)?:?$"
 
@@ -75,6 +97,10 @@ def rejection(*, attachments: bool) -> pl.Expr:
     kind_words = claim.str.contains(rf"(?i)^(?:{_WISHES}|{_PRAISE})\b") & claim.str.contains(r"(?i)\byou(?:rs?)?\b")
     of_own_life = claim.str.contains(r"(?i)\b(?:my|our|me about)\b|. I ")
     bare_lead_in = claim.str.ends_with(":") & ((content < 4) | ~claim.str.contains(FIRST_PERSON))
+    with_person = pl.col("among_people")
+    maxim = claim.str.contains(_MAXIM) & ~claim.str.contains(_ABOUT_SOMEONE) & ~opens_with_name(claim)
+    maxim &= claim.str.count_matches(r"\S+") >= _SHORTEST_MAXIM
+    lecturing = content >= _LECTURE_WORDS
     return first_of(
         (None, pl.col("trusted")),
         ("code", pl.col("kind") == "code"),
@@ -89,6 +115,8 @@ def rejection(*, attachments: bool) -> pl.Expr:
         ("request", pl.col("ask") == "request"),
         ("passing_context", claim.str.contains(_PASSING) & ~claim.str.contains(_LASTING)),
         ("about_listener", (kind_words | claim.str.contains(_COURTESY)) & general & ~of_own_life & (content < 5)),
+        ("about_listener", with_person & claim.str.contains(_REACTION) & ~claim.str.contains(FIRST_PERSON)),
+        ("generality", with_person & maxim & (lecturing | ~(pl.col("answering") | pl.col("dangling")))),
         ("incomplete", claim.str.contains(_UNFINISHED) | bare_lead_in),
         ("vague", (content == 0) & general),
     )

@@ -59,13 +59,16 @@ def extract(sentences: pl.DataFrame, options: ExtractionOptions, *, timezone: st
 def _add_people(sentences: pl.DataFrame) -> pl.DataFrame:
     """Add the speaker's `name`, everyone's `names` in lower case, and the `listener` where there is only one.
 
-    `answering` marks a turn that follows another person's question.
+    `among_people` says that another person takes part, and `answering` that they have just asked something.
     """
     given = pl.coalesce(pl.col("speaker_name").replace("", None), "speaker", pl.lit("user"))
-    was_asked = ((pl.col("role") == "user") & pl.col("text").str.ends_with("?")).shift() & same_as_previous("part_id")
+    was_asked = (
+        (pl.col("role") == "user") & pl.col("text").str.contains(r"\?").any().over("message_id")
+    ).shift() & same_as_previous("part_id")
     sentences = sentences.with_columns(
         name=pl.when(pl.col("role") == "assistant").then(pl.lit("the assistant")).otherwise(capitalised(given)),
         answering=pl.when(~same_as_previous("part_id", "speaker")).then(was_asked).forward_fill(),
+        among_people=pl.col("speaker").filter(pl.col("role") == "user").n_unique().over("part_id") > 1,
     )
     name = pl.col("name")
     present = sentences.filter(pl.col("role").is_in(["user", "assistant"])).select("part_id", name)

@@ -33,7 +33,7 @@ _PRONOUNS = {
 }  # fmt: skip
 _SECOND_PERSON = ("you", "your", "yours", "yourself")
 _FIRST_PLURAL = ("we", "us", "ourselves")
-_BEFORE_SUBJECT = ("", ",", "-", "and", "but", "hope", "know", "think", "glad", "sure", "bet")
+_BEFORE_SUBJECT = ("", ",", "-", "and", "but", "hope", "know", "think", "glad", "sure", "bet", "say", "said")
 _EMBEDDING = ("it", "think", "know", "hope", "not", "never")
 
 

@@ -3,7 +3,15 @@
 import polars as pl
 
 from memsift.transforms.extraction.cleaning import unshield
-from memsift.transforms.extraction.grammar import FIRST_PERSON, capitalised, is_common_word, uncapitalised
+from memsift.transforms.extraction.grammar import (
+    FIRST_PERSON,
+    capitalised,
+    uncapitalised,
+    opens_with_name,
+    inflect,
+    FINITE_VERB,
+    AUXILIARY,
+)
 from memsift.transforms.extraction.voice import third_person
 
 _FORMULA = r"(?i)^(?:thanks?|congrat\w+|sorry|glad|hope|good luck)\b"  # has no third person
@@ -12,15 +20,20 @@ _GENERIC_YOU = (
     r"(?i)\b(?:when|if|whenever|where|once|until|how|what|way|(?:let|make|help|give|allow|keep|take)s?|making) you\b"
     r"|\byou (?:can|never|just|get|have to|need|feel|know)\b"
 )
+_PERSONAL_YOU = rf"{FIRST_PERSON}|^(?i:your?)\b"
 
 
 def add_body(frame: pl.DataFrame) -> pl.DataFrame:
     """Add `body`: the claim in the third person, or as it was said if it has to be a `quote`."""
     claim = pl.col("claim")
     rewritable = pl.col("reason").is_null() & pl.col("english") & pl.col("reported").is_null() & ~pl.col("unmerged")
+    # "Ana said ..." needs a whole clause after it, which an order or a bare phrase is not.
+    verb_first = inflect(uncapitalised(claim).str.extract(r"^\w+", 0), "base").is_not_null()
+    no_clause = ~claim.str.contains(FINITE_VERB) | (verb_first & ~claim.str.contains(rf"^(?:\S+ ){{1,4}}{AUXILIARY}\b"))
+    no_clause &= ~claim.str.contains(FIRST_PERSON) & ~opens_with_name(claim) & pl.col("borrowed").is_null()
     frame = frame.with_columns(
-        told=pl.when(rewritable & ~pl.col("trusted") & ~claim.str.contains(_FORMULA)).then(claim),
-        listener=pl.when(~claim.str.contains(_GENERIC_YOU)).then("listener"),
+        told=pl.when(rewritable & ~pl.col("trusted") & ~no_clause & ~claim.str.contains(_FORMULA)).then(claim),
+        listener=pl.when(claim.str.contains(_PERSONAL_YOU) & ~claim.str.contains(_GENERIC_YOU)).then("listener"),
     )
     return third_person(frame, "told").with_columns(
         quote=pl.col("rewritten").is_null() & ~pl.col("trusted"),
@@ -31,11 +44,10 @@ def add_body(frame: pl.DataFrame) -> pl.DataFrame:
 def memory_text() -> pl.Expr:
     """The body with its attribution and context. A sentence that is trusted, or is no memory, stays as written."""
     claim, name, body = pl.col("claim"), pl.col("name"), pl.col("body")
-    opens_with_name = claim.str.contains(r"^\p{Lu}") & ~is_common_word(claim.str.extract(r"^(\w+)"))
     attributed = (
         pl.when("quote")
         .then(pl.format('{} {}: "{}"', name, pl.col("reported").fill_null("said"), body))
-        .when(claim.str.contains(FIRST_PERSON) | opens_with_name)
+        .when(claim.str.contains(FIRST_PERSON) | opens_with_name(claim))
         .then(capitalised(body))
         .otherwise(pl.format("{} said {}", name, uncapitalised(body)))
     )
