@@ -1,0 +1,73 @@
+"""Everything that the report shows, gathered in one place. Without text, none is read, so none can leak."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from memsift.reports.figures import Row, figures_of
+from memsift.reports.runs import Run, read_runs
+from memsift.store.snapshot import Snapshot
+
+RUNS_SHOWN = 365
+EXAMPLES = 4
+NEWEST_MEMORIES = 7
+EXAMPLE_CHARS = 240
+SCORE_BINS = 20
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A store's figures and history. The lists are the rows of sql/report_NAME.sql."""
+
+    commit_id: str
+    settings: dict[str, Any]
+    totals: Row
+    funnel: Row
+    reasons: list[Row]
+    scores: list[Row]
+    types: list[Row]
+    formats: list[Row]
+    skips: list[Row]
+    examples: list[Row]
+    newest: list[Row]
+    runs: list[Run]
+    evaluations: list[Run]  # the runs that had questions
+
+    @property
+    def last_run(self) -> Run | None:
+        return self.runs[-1] if self.runs else None
+
+    @property
+    def earlier_run(self) -> Run | None:
+        """The run to compare the store with: the one before, unless the store has changed since the last."""
+        earlier = self.runs[:-1] if self.runs and self.is_current(self.runs[-1]) else self.runs
+        return earlier[-1] if earlier else None
+
+    @property
+    def evaluated(self) -> Run | None:
+        return self.evaluations[-1] if self.evaluations else None
+
+    def is_current(self, run: Run) -> bool:
+        return bool(run["commit_id"] == self.commit_id)
+
+
+def gather(store: Snapshot, *, text: bool, evaluated: Run | None = None) -> Contents:
+    """Query the store. `evaluated` is an evaluation made just now, in the shape of a run's record."""
+    runs = read_runs(store.root, last=RUNS_SHOWN)
+    # Most stores have no skips, and standing in for a table with no files costs more than all the queries.
+    skips = ["skips"] if store.files("skips") else []
+    with figures_of(store, "messages", "decisions", "memories", "sources", *skips) as figures:
+        return Contents(
+            commit_id=store.manifest.commit_id,
+            settings=store.manifest.settings,
+            totals=figures("totals")[0],
+            funnel=figures("funnel")[0],
+            reasons=figures("reasons"),
+            scores=figures("scores", bins=SCORE_BINS),
+            types=figures("types"),
+            formats=figures("formats"),
+            skips=figures("skips", text=text) if skips else [],
+            examples=figures("examples", count=EXAMPLES, chars=EXAMPLE_CHARS) if text else [],
+            newest=figures("newest", count=NEWEST_MEMORIES, chars=EXAMPLE_CHARS) if text else [],
+            runs=runs if text else [run | {"inputs": []} for run in runs],  # a chat's file is often named after someone
+            evaluations=[run for run in (*runs, evaluated) if run and run["evaluation"]],
+        )

@@ -1,0 +1,33 @@
+"""The report's figures: the queries in sql/report_*.sql, run over a store's Parquet."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from glob import escape
+from importlib.resources import files
+from typing import Any
+
+from memsift.store.snapshot import Snapshot
+from memsift.store.sql import connect
+
+Row = dict[str, Any]
+# Takes the NAME of a file sql/report_NAME.sql, and the query's parameters.
+Figures = Callable[..., list[Row]]
+
+
+@contextmanager
+def figures_of(store: Snapshot, *tables: str) -> Iterator[Figures]:
+    """A way to run the report's queries over these tables."""
+    with connect() as database:
+        for table in tables:
+            if paths := [escape(str(path.absolute())) for path in store.files(table)]:
+                database.read_parquet(paths, hive_partitioning=False).create_view(table)
+            else:
+                database.register(table, store.scan(table))
+
+        def rows(name: str, **parameters: object) -> list[Row]:
+            query = files("memsift.reports").joinpath("sql", f"report_{name}.sql").read_text(encoding="utf-8")
+            result = database.execute(query, parameters)
+            columns = [column[0] for column in result.description]
+            return [dict(zip(columns, row, strict=True)) for row in result.fetchall()]
+
+        yield rows

@@ -1,0 +1,21 @@
+-- One row about the whole store.
+WITH said AS (
+    SELECT
+        count(*) AS messages,
+        count(*) FILTER (role = 'user') AS typed,
+        sum(length(text)) FILTER (role = 'user') AS typed_chars,
+        count(DISTINCT (scope, conversation_id)) AS conversations,
+        count(DISTINCT scope) AS scopes,
+        min(sent_at)::DATE AS first_day,
+        max(sent_at)::DATE AS last_day
+    FROM messages
+),
+stored AS (
+    SELECT
+        count(*) AS memories,
+        count(*) FILTER (status = 'active') AS active,
+        coalesce(sum(length(text)) FILTER (status = 'active'), 0) AS active_chars
+    FROM memories
+)
+SELECT *, active_chars / nullif(typed_chars, 0) AS stored_share
+FROM said, stored

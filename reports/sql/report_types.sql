@@ -1,0 +1,9 @@
+-- Memories by type and status.
+SELECT
+    type,
+    count(*) FILTER (status = 'active' AND trust = 'fact') AS active,
+    count(*) FILTER (status = 'active' AND trust <> 'fact') AS hearsay,
+    count(*) FILTER (status <> 'active') AS outdated
+FROM memories
+GROUP BY type
+ORDER BY count(*) DESC, type
