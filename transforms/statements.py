@@ -54,7 +54,8 @@ _ECHO = (
 
 def word_pieces(text: pl.Expr) -> pl.Expr:
     """A generous estimate of the encoder's token count. Outside Latin words it spends one on each character."""
-    return text.str.count_matches(r"[A-Za-z]{1,4}|\S") + 2 * text.str.count_matches(r"\p{Hangul}")
+    costly = r"\p{Hangul}|[b-df-hj-np-tv-xz]{3}"  # the encoder spells these out letter by letter
+    return text.str.count_matches(r"[A-Za-z]{1,4}|\S") + 2 * text.str.count_matches(costly)
 
 
 def join_fragments(sentences: pl.DataFrame, gap_seconds: int, limit: int) -> pl.DataFrame:

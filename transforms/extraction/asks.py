@@ -26,7 +26,7 @@ _SHORTEST_PRESUMING_QUESTION = 70  # characters; "Book my flight to Rome" is onl
 _INVERTED = (
     rf"(?:(?:{MODAL}|do|did|are|were|have)(?: not)? you|(?:{MODAL}|am|do) (?:I|we)|(?:is|are|was) there"
     rf"|(?:is|does|did|{MODAL})(?: not)? (?:it|that|this|he|she|they|anyone|someone|your)"
-    r"|are (?:these|those|they|we))\b"
+    r"|are (?:these|those|they|we)|is \S+ your)\b"
 )
 _QUESTION = (
     rf"(?:{_INVERTED}|{WH_WORD} (?:\w+ ){{0,4}}?{_INVERTED}|(?:and )?you\?|wbu\b|hbu\b"

@@ -68,7 +68,7 @@ _PADDING = (
     (rf"(?i)^I (?:am|was) {ADVERBS}(?:curious|wondering)[,:] ", ""),
     (rf"(?i)^(?:{_OPENERS}|{_HOW_I_AM}(?:,| -) )+", ""),
     (rf"(?i)^(?:{listed('extraction_openers')}|{_PREAMBLE}) (I|my|we|our)\b", "$1"),
-    (r"^[Ss]o ((?:the|it|this|that|he|she|they|now|yesterday|today|last|next)\b)", "$1"),
+    (r"^(?i:so|well) ((?:the|it|this|that|he|she|they|now|yesterday|today|last|next)\b)", "$1"),
     (rf"(?i),? \b(?:{_LAUGHTER}|btw|tbh|fyi|ngl|omg|by the way|to be honest)\b", ""),
     (r"(?i), (?:you know|like|um|uh|I mean|honestly),", ","),
     (rf"(?i)(?:, {_TAG}[?.!]*| though[.!]*)$", ""),

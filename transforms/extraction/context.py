@@ -18,15 +18,20 @@ _DATE = (
 )
 _NEXT_CLAUSE = r"(?:[;:(]|, (?:\D|$)| - |[–—]| (?:but|because|which|(?:and|so) (?:it|they|he|she|we|I|then|now))\b)"
 _NEXT_PHRASE = rf" (?:{PREPOSITION}|{SUBORDINATOR}|{WH_WORD}|and)\b"
-# A tab marks what is still too long, and stays where there is no phrase boundary to cut at.
+# A tab marks what is still too long.
 _SHORTENED = (
     (rf"^{_DATE} | {_DATE}", ""),
-    (r"^(?i:while|when|if|since|although|after|apart from|as for|speaking of)\b[^,]*, ", ""),
+    (rf"^(?i:{PREPOSITION}|{SUBORDINATOR}|apart|speaking|\w+ly)\b[^,]*, ", ""),
     (r"^[^\"]+? shared (a photo of )", "$1"),
     (rf"^((?:\S+ ){{3,}}?[^\s,;:]+){_NEXT_CLAUSE}.*", "$1"),
-    (r"^(?:.{61,}|a photo of .{31,})$", "\t$0"),
-    (rf"^\t(a photo of .{{5,30}}|.{{25,60}}){_NEXT_PHRASE}.*", "$1\t"),
+    (r"^(?:.{73,}|a photo of .{41,})$", "\t$0"),
+    (rf"^\t(a photo of .{{15,40}}|.{{35,72}}){_NEXT_PHRASE}.*", "$1\t"),
     (rf"(?: (?:{PREPOSITION}|{DETERMINER}|and))*\t$", ""),
+    (r"^\t(.{1,72}) .*", "$1…"),
+)
+# An opinion or a feeling seldom names the thing that a later "it" stands for.
+_COMMENT = (
+    r"(?i)^(?:it |I (?:think|know|hope|believe|feel|felt|agree)|(?:we|the \w+) (?:are|were|was)|having )|\byou\b.*[^?]$"
 )
 
 
@@ -37,9 +42,10 @@ def add_context(frame: pl.DataFrame) -> pl.DataFrame:
     """
     tells = pl.col("reason").is_null() | (pl.col("reason") == "question")
     stands_alone = tells & pl.col("english") & ~pl.col("dangling") & ~pl.col("unmerged")
+    stands_alone &= ~pl.col("claim").str.contains(_COMMENT)
     gist = pl.col("gist")
     frame = frame.with_columns(gist=rewrite(pl.when(stands_alone).then("body"), *_SHORTENED))
-    frame = frame.with_columns(gist=pl.when(~gist.str.contains(r"^(?:\t|It )") & (content_words(gist) > 0)).then(gist))
+    frame = frame.with_columns(gist=pl.when(~gist.str.starts_with("\t") & (pl.col("content") > 1)).then(gist))
     # What a speaker says about a picture names it better than its caption does.
     spoken_too = (gist.is_not_null() & ~pl.col("attached") & pl.col("ask").is_null()).any().over("message_id")
     worded = (

@@ -24,6 +24,7 @@ from memsift.transforms.extraction.grammar import (
 )
 
 _REACH = 3  # how many sentences back a referent may lie
+_SELF_EXPLAINING = 14  # words, from which a sentence without a loose pronoun needs no context
 _FUNCTION_WORD = (
     rf"(?:{PREPOSITION}|{SUBORDINATOR}|{AUXILIARY}|{ADVERB}|{DETERMINER}|{WH_WORD}|and|but|or|I|we|you|up|out|back"
     r"|yesterday|today|tomorrow|tonight|last|next|again|here|there|together|called|named)\b"
@@ -77,6 +78,8 @@ _POINTS_BACK = (
     rf"|\b(?:this|that|there|one)(?:$|[,;]| - | (?:{PREPOSITION}|and|but|too|last|next|yesterday|tomorrow)\b)"
     r"|\bthis (?:is|was|will|would)\b"
 )
+# These point outside the sentence even after a noun of its own: "the calm it brings", "books that take me there".
+_POINTS_OUT = r"\bit (?:brings|gives|offers|provides)$|\b(?:me|us|go|went|live|lived|move) there$|\b(?:with|of) that [a-z]+(?:$|,)"
 _ANTECEDENT = (
     r"(?i:\b(?:an?|the|my|our|your|some|\d+) \w)|[\w,] \"?\p{Lu}\w|\b[a-z]{3,}[^su\W]s\b|^\w+ing\b"
     r"|^\w+ (?:is|are|has|was)\b|\w (?:and|but|because|so)\b|\w[,;]| - "
@@ -99,7 +102,9 @@ def resolve_references(frame: pl.DataFrame) -> pl.DataFrame:
     )
     leans = claim.str.replace_all(_NO_REFERENCE, "_").str.contains(_LEANS) & ~claim.str.contains(PARTICULAR)
     return frame.update(changed.select("row", "dangling"), on="row").with_columns(
-        dangling=(pl.col("dangling") | fragment | leans) & _open_to_change() & ~pl.col("attached")
+        dangling=(pl.col("dangling") | ((fragment | leans) & (claim.str.count_matches(" ") < _SELF_EXPLAINING)))
+        & _open_to_change()
+        & ~pl.col("attached")
     )
 
 
@@ -115,7 +120,9 @@ def _mark_dangling(frame: pl.DataFrame) -> pl.DataFrame:
         before=pl.when(plain.str.contains(_POINTS_BACK)).then(plain.str.replace(f"(?:{_POINTS_BACK}).*", ""))
     )
     lacks_antecedent = ~before.str.contains(_ANTECEDENT) | (content_words(before) == 0)
-    return frame.with_columns(dangling=(plain.str.contains(_OPENS_WITH_PRONOUN) | lacks_antecedent).fill_null(False))
+    return frame.with_columns(
+        dangling=(plain.str.contains(f"{_POINTS_OUT}|{_OPENS_WITH_PRONOUN}") | lacks_antecedent).fill_null(False)
+    )
 
 
 def _look_back(frame: pl.DataFrame, phrase: pl.Expr, *, past: pl.Expr) -> pl.DataFrame:

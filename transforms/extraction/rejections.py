@@ -12,7 +12,7 @@ from memsift.transforms.extraction.grammar import (
     first_of,
     opens_with_name,
 )
-from memsift.transforms.patterns import listed
+from memsift.transforms.patterns import listed, same_as_previous
 
 DETAILS = {
     "code": "A block of code",
@@ -83,10 +83,16 @@ _MAXIM = (
     rf"(?i)\b(?:{_APPROVAL}|can {ADVERBS}(?:be|help|make|provide|offer|add|enhance|improve|lead|bring)|ways? to|your)\b"
     rf"|\b(?:if|when) you\b|\byou (?:can|could|should|might)\b|^\w+ing\b.* (?:is|can|helps?)\b|^it is \w+ to\b"
 )
-_ABOUT_SOMEONE = rf"{FIRST_PERSON}|{PARTICULAR}|(?i:\b(?:he|she|him|his|her|was|were|did|had|will|team|{RELATION})\b)"
+_ABOUT_SOMEONE = rf"{FIRST_PERSON}|\d|(?i:\b(?:he|she|him|his|her|was|were|did|had|will|team|{RELATION})\b)"
 _SHORTEST_MAXIM = 7  # words; "Hiking is great" is a preference
 _LECTURE_WORDS = 7  # content words, from which a maxim is more than an answer or a comment on what was just named
+_SYMPATHY = (
+    rf"^I (?:am {ADVERBS}(?:glad|sure)|can {ADVERBS}(?:imagine|see why|relate)|bet|hope (?:it|that|everything))\b"
+)
 _COURTESY = r"(?i)^(?:thanks?|congrat\w+|good luck)\b"
+_BARE_ASSENT = (
+    r"(?i)^(?:oh,? )?(?:y[aeu][aspyh]*|no|nope|sure|definitely|absolutely|totally|of course|not really)\b\W*\w*$"
+)
 _UNFINISHED = r"^\S*$|^(?:\S+ ){1,4}(?:wrote|said|says|reads|texted)(?: me)?:?$"
 
 
@@ -95,12 +101,14 @@ def rejection(*, attachments: bool) -> pl.Expr:
     claim, content = pl.col("claim"), pl.col("content")
     general = ~claim.str.contains(PARTICULAR)
     kind_words = claim.str.contains(rf"(?i)^(?:{_WISHES}|{_PRAISE})\b") & claim.str.contains(r"(?i)\byou(?:rs?)?\b")
+    kind_words |= claim.str.contains(_SYMPATHY) & pl.col("among_people")
     of_own_life = claim.str.contains(r"(?i)\b(?:my|our|me about)\b|. I ")
     bare_lead_in = claim.str.ends_with(":") & ((content < 4) | ~claim.str.contains(FIRST_PERSON))
     with_person = pl.col("among_people")
     maxim = claim.str.contains(_MAXIM) & ~claim.str.contains(_ABOUT_SOMEONE) & ~opens_with_name(claim)
     maxim &= claim.str.count_matches(r"\S+") >= _SHORTEST_MAXIM
-    lecturing = content >= _LECTURE_WORDS
+    lecturing = (content >= _LECTURE_WORDS) & (general | ~pl.col("answering"))
+    elaborated = same_as_previous("message_id").shift(-1)
     return first_of(
         (None, pl.col("trusted")),
         ("code", pl.col("kind") == "code"),
@@ -109,6 +117,7 @@ def rejection(*, attachments: bool) -> pl.Expr:
         ("question", ~pl.col("english") & pl.col("said").str.contains(r"[?？؟]\W*$")),
         (None, ~pl.col("english")),
         ("passing_context", pl.col("idle")),
+        ("incomplete", pl.col("unmerged") & elaborated & claim.str.contains(_BARE_ASSENT)),
         (None, pl.col("question").is_not_null()),
         ("hypothetical", claim.str.contains(_HYPOTHETICAL)),
         ("question", pl.col("ask") == "question"),
@@ -116,7 +125,7 @@ def rejection(*, attachments: bool) -> pl.Expr:
         ("passing_context", claim.str.contains(_PASSING) & ~claim.str.contains(_LASTING)),
         ("about_listener", (kind_words | claim.str.contains(_COURTESY)) & general & ~of_own_life & (content < 5)),
         ("about_listener", with_person & claim.str.contains(_REACTION) & ~claim.str.contains(FIRST_PERSON)),
-        ("generality", with_person & maxim & (lecturing | ~(pl.col("answering") | pl.col("dangling")))),
+        ("generality", with_person & maxim & (lecturing | (general & ~pl.col("answering") & ~pl.col("dangling")))),
         ("incomplete", claim.str.contains(_UNFINISHED) | bare_lead_in),
         ("vague", (content == 0) & general),
     )
@@ -126,7 +135,7 @@ def too_unclear() -> pl.Expr:
     """Whether a sentence that cannot stand alone says too little to keep. Less is asked of one about its speaker."""
     claim = pl.col("claim")
     needed = (
-        pl.when(claim.str.contains(r"(?i)\b(?:I|me|my|we|our)\b"))
+        pl.when(claim.str.contains(r"(?i)\b(?:I|my|we|our|me about)\b"))
         .then(1)
         .when(pl.col("context").is_not_null() | ~claim.str.contains(FINITE_VERB))
         .then(2)
