@@ -1,22 +1,34 @@
 """The report's charts, as Plotly figures. They are plain dicts, since importing Plotly takes longer than the report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
+from operator import itemgetter
 from typing import Any
 
 from memsift.reports.contents import SCORE_BINS, Contents
 from memsift.reports.figures import Row
-from memsift.reports.headlines import main_recall
+from memsift.reports.runs import Run, main_recall
 from memsift.transforms.guards.decision import LABEL_GUARDS, SHORTEST_SHARE
 
 Figure = dict[str, Any]
+Trace = dict[str, Any]
+
+BASELINE = "keep everything"
+CATEGORIES_SHOWN = 10
+LABEL_CHARS = 30
+MARKED_RUNS = 40  # with more, a dot for each run hides the line
+STAGE_NAMES = {
+    "guard": "dropped by a guard",
+    "secret": "masked as a secret",
+    "under_min_score": "under recall's minimum",
+}
 
 # Apart for colour-blind readers too. What is stored is always teal.
 TEAL, PALE_TEAL, BLUE, ORANGE, PURPLE, GREY, INK = (
     "#0f8b7e", "#8fd0c8", "#3b6fb6", "#e08a1e", "#8b6bb8", "#b4bcc6", "#1d2733"
 )  # fmt: skip
 STAGE_COLOURS = {None: TEAL, "rules": BLUE, "labels": ORANGE, "extraction": PURPLE}
-MODE_COLOURS = {"cheap": TEAL, "heavy": BLUE, "auto": PURPLE}
+MODE_COLOURS = {"cheap": TEAL, "heavy": BLUE, "auto": PURPLE, BASELINE: GREY}
 # Each reason code that comes from a threshold, with the setting that holds it.
 THRESHOLDS = {
     "low_score": "gate.min_score",
@@ -35,9 +47,12 @@ def charts(contents: Contents) -> dict[str, Figure]:
             dynamic = guard == "low_score" and contents.settings["gate.dynamic"]
             drawn[f"scores-{guard}"] = _histogram(bins, contents.settings[setting], dynamic=dynamic)
     if run := contents.evaluated:
-        drawn["recall"] = _recall(run["evaluation"])
-        if any(any(stages.values()) for stages in run["evaluation"]["misses"].values()):
-            drawn["misses"] = _misses(run["evaluation"]["misses"])
+        evaluation = run["evaluation"]
+        drawn["recall"] = _recall(evaluation)
+        if evaluation["categories"]:
+            drawn["categories"] = _categories(evaluation)
+        if any(evaluation["misses"].values()):
+            drawn["misses"] = _misses(evaluation)
         if run["pareto"]:
             drawn["pareto"] = _pareto(run["pareto"])
     if len(contents.runs) > 1:
@@ -125,34 +140,60 @@ def _histogram(bins: list[Row], threshold: float, *, dynamic: bool) -> Figure:
 
 
 def _recall(evaluation: dict[str, Any]) -> Figure:
-    bars = []
-    for mode, metrics in evaluation["metrics"].items():
-        bar = _columns(mode, metrics, MODE_COLOURS.get(mode, ORANGE))
-        spans = [(evaluation["intervals"][mode][name], value) for name, value in metrics.items()]
-        bar["error_y"] = {
-            "array": [high - value for (_, high), value in spans],
-            "arrayminus": [value - low for (low, _), value in spans],
-            "color": INK,
-            "thickness": 1,
+    """Recall at each cutoff, as far as each mode returns memories."""
+
+    def columns(name: str, values: dict[str, float], intervals: dict[str, Any], depth: int) -> Trace:
+        metrics = [metric for k in range(1, depth + 1) if (metric := f"recall@{k}") in values]
+        return {
+            "type": "bar",
+            "name": name,
+            "x": metrics,
+            "y": [values[metric] for metric in metrics],
+            "error_y": _whiskers([(values[metric], intervals[metric]) for metric in metrics]),
+            "marker": {"color": MODE_COLOURS[name]},
+            "hovertemplate": "%{y:.3f}",
         }
-        bars.append(bar)
-    bars.append(_columns("keep everything", evaluation["baseline"], GREY))
+
+    depths = evaluation["k"]
+    bars = [columns(mode, evaluation["metrics"][mode], evaluation["intervals"][mode], k) for mode, k in depths.items()]
+    bars.append(columns(BASELINE, evaluation["baseline"], evaluation["baseline_intervals"], max(depths.values())))
     return _figure(bars, {}, {"range": [0, 1.02]})
 
 
-def _misses(misses: dict[str, dict[str, int]]) -> Figure:
+def _categories(evaluation: dict[str, Any]) -> Figure:
+    mode, metric, *_ = main_recall(evaluation)
+    largest = sorted(evaluation["categories"].items(), key=lambda item: -item[1]["questions"])[:CATEGORIES_SHOWN]
+    # Plotly reads tags in a label, and a category is the user's text.
+    names = [f"{escape(name[:LABEL_CHARS], quote=False)} ({each['questions']:,})" for name, each in largest]
+    systems = {
+        mode: [(each["metrics"][mode][metric], each["intervals"][mode][metric]) for _, each in largest],
+        BASELINE: [(each["baseline"][metric], each["baseline_intervals"][metric]) for _, each in largest],
+    }
     bars = [
-        _bars(
-            mode, [stage.replace("_", " ") for stage in stages], list(stages.values()), MODE_COLOURS.get(mode, ORANGE)
-        )
-        | {"texttemplate": "%{x:,}", "textposition": "outside"}
-        for mode, stages in misses.items()
+        _bars(name, names, [value for value, _ in estimates], MODE_COLOURS[name])
+        | {"error_x": _whiskers(estimates), "hovertemplate": "%{x:.3f}"}
+        for name, estimates in systems.items()
     ]
-    return _figure(bars, _axis("pieces of evidence missed"), {"categoryorder": "total ascending"})
+    return _figure(bars, _axis(metric, range=[0, 1.02]), {"autorange": "reversed", "dtick": 1})
+
+
+def _misses(evaluation: dict[str, Any]) -> Figure:
+    bars = []
+    for mode, stages in evaluation["misses"].items():
+        reasons = evaluation["miss_reasons"][mode]
+        details = ["".join(f"<br>{code}: {n:,}" for code, n in reasons.get(stage, {}).items()) for stage in stages]
+        names = [STAGE_NAMES.get(stage, stage.replace("_", " ")) for stage in stages]
+        bars.append(
+            _bars(f"{mode}, top {evaluation['k'][mode]}", names, list(stages.values()), MODE_COLOURS[mode])
+            | {"texttemplate": "%{x:,}", "textposition": "outside"}
+            | {"customdata": details, "hovertemplate": "%{x:,}%{customdata}"}
+        )
+    missed = _axis(f"missed, of {evaluation['evidence']:,} pieces of evidence")
+    return _figure(bars, missed, {"categoryorder": "total descending", "autorange": "reversed"}, showlegend=True)
 
 
 def _pareto(points: list[dict[str, Any]]) -> Figure:
-    def dots(name: str, chosen: list[dict[str, Any]], mode: str, **marker: object) -> dict[str, Any]:
+    def dots(name: str, chosen: list[dict[str, Any]], mode: str, **marker: object) -> Trace:
         return {
             "name": name,
             "mode": mode,
@@ -169,44 +210,40 @@ def _pareto(points: list[dict[str, Any]]) -> Figure:
         dots("best for their size", [p for p in points if p["on_front"]], "lines+markers", color=TEAL, size=6),
         dots("this store", [p for p in points if p["current"]], "markers", color=ORANGE, size=13, symbol="diamond"),
     ]
-    return _figure(traces, _axis("stored share", tickformat=".0%"), _axis("estimated recall"))
+    return _figure(traces, _axis("stored share", tickformat=".0%"), _axis(f"estimated {points[0]['metric']}"))
 
 
 def _trends(contents: Contents) -> dict[str, Figure]:
-    runs = contents.runs
-
-    def line(name: str, values: Sequence[float | None], colour: str) -> dict[str, Any]:
+    def line(name: str, runs: list[Run], value: Callable[[Run], float | None], colour: str) -> Trace:
         return {
             "name": name,
-            "mode": "lines+markers" if len(runs) < 60 else "lines",
+            "mode": "lines+markers" if len(runs) <= MARKED_RUNS else "lines",
             "x": [run["time"] for run in runs],
-            "y": values,
-            "connectgaps": True,
+            "y": [value(run) for run in runs],
             "line": {"color": colour, "width": 2},
         }
 
-    def trend(*lines: dict[str, Any], style: str) -> Figure:
-        return _figure(
-            lines, {"type": "date", "nticks": 5}, {"rangemode": "tozero", "tickformat": style}, showlegend=True
-        )
+    def trend(lines: list[Trace], **y_axis: object) -> Figure:
+        x_axis = {"type": "date", "nticks": 4}
+        return _figure(lines, x_axis, {"rangemode": "tozero", **y_axis}, showlegend=True, hovermode="x unified")
 
-    shares = [line("stored share", [run["stored_share"] for run in runs], TEAL)]
-    if contents.evaluated:
-        name = main_recall(contents.evaluated["evaluation"])[0]
-        recalls = [dict([main_recall(run["evaluation"])]).get(name) if run["evaluation"] else None for run in runs]
-        shares.append(line(name, recalls, ORANGE) | {"mode": "lines+markers"})
+    runs = contents.runs
+    sizes = [
+        line("messages", runs, itemgetter("messages"), GREY),
+        line("active memories", runs, itemgetter("active"), TEAL),
+    ]
+    shares = [line("stored share", runs, itemgetter("stored_share"), TEAL)]
+    if evaluations := contents.comparable_evaluations:
+        name = main_recall(evaluations[-1]["evaluation"]).name.lower()
+        shares.append(line(name, evaluations, lambda run: main_recall(run["evaluation"]).value, ORANGE))
     return {
-        "trend-size": trend(
-            line("messages", [run["messages"] for run in runs], GREY),
-            line("active memories", [run["active"] for run in runs], TEAL),
-            style=",d",
-        ),
-        "trend-quality": trend(*shares, style=".0%"),
-        "trend-time": trend(line("seconds", [sum(run["seconds"].values()) for run in runs], BLUE), style=""),
+        "trend-size": trend(sizes),
+        "trend-quality": trend(shares, tickformat=".0%", hoverformat=".1%"),
+        "trend-time": trend([line("seconds", runs, lambda run: sum(run["seconds"].values()), BLUE)]),
     }
 
 
-def _bars(name: str, labels: Sequence[str], values: Sequence[int], colour: str) -> dict[str, Any]:
+def _bars(name: str, labels: Sequence[str], values: Sequence[float], colour: str) -> Trace:
     return {
         "type": "bar",
         "orientation": "h",
@@ -219,14 +256,13 @@ def _bars(name: str, labels: Sequence[str], values: Sequence[int], colour: str) 
     }
 
 
-def _columns(name: str, metrics: dict[str, float], colour: str) -> dict[str, Any]:
+def _whiskers(estimates: list[tuple[float, list[float]]]) -> dict[str, Any]:
     return {
-        "type": "bar",
-        "name": name,
-        "x": list(metrics),
-        "y": list(metrics.values()),
-        "marker": {"color": colour},
-        "hovertemplate": "%{y:.3f}",
+        "array": [high - value for value, (_, high) in estimates],
+        "arrayminus": [value - low for value, (low, _) in estimates],
+        "color": INK,
+        "thickness": 1,
+        "width": 2,
     }
 
 
@@ -234,7 +270,7 @@ def _axis(title: str, **more: object) -> dict[str, Any]:
     return {"title": {"text": title, "standoff": 8}, **more}
 
 
-def _figure(data: Sequence[dict[str, Any]], x_axis: dict[str, Any], y_axis: dict[str, Any], **layout: object) -> Figure:
+def _figure(data: Sequence[Trace], x_axis: dict[str, Any], y_axis: dict[str, Any], **layout: object) -> Figure:
     axis = {"automargin": True, "fixedrange": True, "gridcolor": "#e8ebef", "zerolinecolor": "#cfd5dc"}
     common = {
         "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from memsift.reports.figures import Row, figures_of
-from memsift.reports.runs import Run, read_runs
+from memsift.reports.runs import Run, main_recall, read_runs
 from memsift.store.snapshot import Snapshot
 
 RUNS_SHOWN = 365
@@ -45,6 +45,16 @@ class Contents:
     @property
     def evaluated(self) -> Run | None:
         return self.evaluations[-1] if self.evaluations else None
+
+    @property
+    def comparable_evaluations(self) -> list[Run]:
+        """The latest evaluation, after those that asked the same questions in the same way."""
+
+        def asked(run: Run) -> object:
+            evaluation = run["evaluation"]
+            return evaluation["questions_digest"], evaluation["min_score"], main_recall(evaluation).name
+
+        return [run for run in self.evaluations if asked(run) == asked(self.evaluations[-1])]
 
     def is_current(self, run: Run) -> bool:
         return bool(run["commit_id"] == self.commit_id)

@@ -3,16 +3,14 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from memsift.reports.contents import Contents
-from memsift.reports.runs import Run
+from memsift.reports.runs import Run, main_recall
 
-RECALL_GAP = 0.02  # a smaller difference is a question or two, and not worth an alarm
+RECALL_GAP = 0.02
 DRIFT_SENTENCES = 100  # fewer new sentences than this say little
 DRIFT_SHARE = 0.15
 NOT_ENGLISH_SHARE = 0.2
-MODE = "cheap"
 
 
 @dataclass(frozen=True)
@@ -39,13 +37,6 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else noun[:-1] + 'ies' if noun.endswith('y') else noun + 's'}"
 
 
-def main_recall(evaluation: dict[str, Any]) -> tuple[str, float]:
-    """The name and value of the figure that the report leads with: cheap recall at the largest k."""
-    metrics = evaluation["metrics"].get(MODE) or next(iter(evaluation["metrics"].values()))
-    name = max((name for name in metrics if name.startswith("recall@")), key=lambda name: int(name.split("@")[1]))
-    return name, metrics[name]
-
-
 def cards(contents: Contents) -> Iterator[Card]:
     """The main figures, with how each has moved."""
     totals, before = contents.totals, contents.earlier_run or {}
@@ -57,14 +48,12 @@ def cards(contents: Contents) -> Iterator[Card]:
     yield card("Messages", "messages", ",", f"in {counted(totals['conversations'], 'conversation')}")
     yield card("Active memories", "active", ",", f"and {totals['memories'] - totals['active']:,} superseded or expired")
     yield card("Stored share", "stored_share", ".1%", "of the characters that people typed")
-    if not contents.evaluated:
+    if run := contents.evaluated:
+        recall, stale = main_recall(run["evaluation"]), f"on {run['time'][:10]}, before the store changed"
+        note = f"{recall.baseline:.3f} if everything is kept" if contents.is_current(run) else stale
+        yield Card(recall.name, f"{recall.value:.3f}", _change(recall.value, _earlier_recall(contents), ".3f"), note)
+    else:
         yield Card("Recall", "–", "", "not measured: no questions given")
-        return
-    evaluation = contents.evaluated["evaluation"]
-    name, recall = main_recall(evaluation)
-    baseline = evaluation["baseline"].get(name)
-    note = counted(evaluation["questions"], "question") if baseline is None else f"{baseline:.3f} if everything is kept"
-    yield Card(name.capitalize(), f"{recall:.3f}", _change(recall, _earlier_recall(contents), ".3f"), note)
 
 
 def changes(contents: Contents) -> Iterator[str]:
@@ -76,9 +65,9 @@ def changes(contents: Contents) -> Iterator[str]:
     if len(contents.runs) == 1:
         yield "This is the first run, so there is nothing to compare with yet."
     if counts.get("files"):
-        yield (
-            f"Read {counted(counts['files'], 'file')} ({counts.get('unchanged_files', 0):,} unchanged) "
-            f"with {counted(counts.get('new_messages', 0), 'new message')}."
+        new, unchanged = counted(counts.get("new_messages", 0), "new message"), counts.get("unchanged_files")
+        yield f"Found {new} in {counted(counts['files'], 'file')}" + (
+            f", {unchanged:,} unchanged." if unchanged else "."
         )
     if counts.get("added") or counts.get("removed"):
         yield f"Added {counted(counts.get('added', 0), 'memory')} and removed {counts.get('removed', 0):,}."
@@ -100,22 +89,18 @@ def alerts(contents: Contents) -> list[Alert]:
 
 
 def _of_recall(contents: Contents) -> Iterator[Alert]:
-    if not (run := contents.evaluated):
+    if not (run := contents.evaluated) or not contents.is_current(run):
         return
-    evaluation = run["evaluation"]
-    name, recall = main_recall(evaluation)
-    if not contents.is_current(run):
-        title = f"Recall was last measured on {run['time'][:10]}, and the store has changed since"
-        yield Alert(title, "Measure it again with `memsift report --questions FILE`.", "recall")
-    if (earlier := _earlier_recall(contents)) is not None and earlier - recall > RECALL_GAP:
-        title = f"{name.capitalize()} fell from {earlier:.3f} to {recall:.3f}"
+    recall = main_recall(run["evaluation"])
+    if (earlier := _earlier_recall(contents)) is not None and earlier - recall.value > RECALL_GAP:
+        title = f"{recall.name} fell from {earlier:.3f} to {recall.value:.3f}"
         yield Alert(title, "`memsift eval` traces each miss to the stage that caused it.", "recall")
-    if (gap := evaluation["baseline"].get(name, 0) - recall) > RECALL_GAP:
-        title = f"{name.capitalize()} is {gap:.3f} lower than if everything were kept"
+    if (gap := recall.baseline - recall.value) > RECALL_GAP:
+        title = f"{recall.name} is {gap:.3f} lower than if everything were kept"
         yield Alert(title, "`memsift tune` shows what each threshold costs.", "recall")
-    if unknown := evaluation["unknown_evidence"]:
-        title = f"The store lacks evidence for {counted(unknown, 'question')}"
-        yield Alert(title, "Check their ids and scopes. They count as misses.", "recall")
+    if unknown := run["evaluation"]["unknown_evidence"]:
+        title = f"The questions cite {counted(unknown, 'message')} that the store lacks"
+        yield Alert(title, "Each counts as a miss. Check the ids and scopes.", "recall")
 
 
 def _of_input(contents: Contents) -> Iterator[Alert]:
@@ -163,12 +148,8 @@ def _drift(before: Run, reasons: dict[str, int]) -> Iterator[Alert]:
 
 
 def _earlier_recall(contents: Contents) -> float | None:
-    """The evaluation before the latest, if it measured the same thing."""
-    if len(contents.evaluations) < 2:
-        return None
-    before, now = (run["evaluation"] for run in contents.evaluations[-2:])
-    name, recall = main_recall(before)
-    return recall if (name, before["questions"]) == (main_recall(now)[0], now["questions"]) else None
+    earlier = contents.comparable_evaluations[:-1]
+    return main_recall(earlier[-1]["evaluation"]).value if earlier else None
 
 
 def _change(now: float | None, before: float | None, style: str) -> str:

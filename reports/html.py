@@ -63,7 +63,7 @@ def _templates() -> Environment:
         "counted": headlines.counted,
         "number": "{:,}".format,
         "minute": lambda time: time[:16].replace("T", " "),
-        "with_code": lambda text: Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))),
+        "with_code": lambda text: Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text)))),
     }
     return templates
 

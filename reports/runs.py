@@ -4,7 +4,7 @@ import uuid
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -16,6 +16,19 @@ from memsift.store.snapshot import Snapshot
 Run = dict[str, Any]
 
 RUNS = "runs"
+
+
+class MainRecall(NamedTuple):
+    """The one figure of an evaluation that headlines and trends follow."""
+
+    mode: str
+    metric: str
+    value: float
+    baseline: float
+
+    @property
+    def name(self) -> str:
+        return f"{self.mode.capitalize()} {self.metric}"
 
 
 def record_run(
@@ -59,3 +72,10 @@ def read_runs(root: Path, last: int | None = None) -> list[Run]:
         with suppress(FileNotFoundError, orjson.JSONDecodeError):
             runs.append(orjson.loads((root / RUNS / name).read_bytes()))
     return runs
+
+
+def main_recall(evaluation: dict[str, Any]) -> MainRecall:
+    """Recall of the first mode at the number of memories that it returns. Any deeper, the baseline would have more."""
+    mode, k = next(iter(evaluation["k"].items()))
+    metric = f"recall@{k}"
+    return MainRecall(mode, metric, evaluation["metrics"][mode][metric], evaluation["baseline"][metric])

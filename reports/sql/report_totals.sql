@@ -2,8 +2,8 @@
 WITH said AS (
     SELECT
         count(*) AS messages,
-        count(*) FILTER (role = 'user') AS typed,
-        sum(length(text)) FILTER (role = 'user') AS typed_chars,
+        count(*) FILTER (role = 'user' OR trusted) AS typed,
+        sum(length(text)) FILTER (role = 'user' OR trusted) AS typed_chars,
         count(DISTINCT (scope, conversation_id)) AS conversations,
         count(DISTINCT scope) AS scopes,
         min(sent_at)::DATE AS first_day,
