@@ -45,10 +45,9 @@ def train(
     if team is not None:
         shipped = load_scorer(ScorerOptions(), settings.encoder)
         scores["shipped"] = shipped.score(team["text"].to_list(), vectors[: team.height])
-    keep = tested["keep"]
-    say(
-        f"Fitted on {examples.height:,} examples. Tested in {FOLDS} folds on {keep.sum():,} to keep and {(~keep).sum():,} to drop.\n"
-    )
+    facts = int(tested["keep"].sum())
+    say(f"Fitted on {examples.height:,} examples.")
+    say(f"Tested in {FOLDS} folds on {facts:,} to keep and {tested.height - facts:,} to drop.\n")
     rows = [
         [name, *(f"{share:.1%}" for share in quality(tested, found, settings.gate))] for name, found in scores.items()
     ]

@@ -19,6 +19,8 @@ from memsift.transforms.schemas import LABELS, NEGATIVE_LABELS
 FACT = LABELS.index("fact")
 JUNK_KINDS = [LABELS.index(label) for label in NEGATIVE_LABELS]
 FACT_KINDS = [index for index in range(len(LABELS)) if index not in (FACT, *JUNK_KINDS)]
+# A lost fact costs 4 pieces of stored junk at 20 characters, 64 at 40, and 600 from 70.
+LEAST_COST, COST_POWER, COSTLY_LENGTHS = 4, 4, (20, 70)
 # A category is the mean of two labels, so a kind that barely applies would drag a sure fact under the threshold.
 LIKELY_KIND_FLOOR = 0.8
 DECIMALS = 3
@@ -52,12 +54,13 @@ def terms(texts: Sequence[str]) -> pl.DataFrame:
     return pl.concat([singles, pairs]).unique(maintain_order=True)
 
 
-def loss_cost(texts: Sequence[str]) -> np.ndarray:
+def loss_cost(texts: Sequence[str], social: np.ndarray) -> np.ndarray:
     """How many times worse it is to lose each text, if it is a fact, than to store it, if it is junk.
 
-    A longer sentence has more to lose: the cost grows from 2 at 20 characters to 32 at 80.
+    A longer sentence has more to lose, unless it reads as `social` (from 0 to 1): a long greeting is still a greeting.
     """
-    return np.asarray(2 * (np.clip([len(text) for text in texts], 20, 80) / 20) ** 2)
+    length = np.clip([len(text) for text in texts], *COSTLY_LENGTHS) / COSTLY_LENGTHS[0]
+    return np.asarray(LEAST_COST * length ** (COST_POWER * (1 - social)))
 
 
 @dataclass(frozen=True)
@@ -80,13 +83,18 @@ class Head:
         return np.asarray(logits)
 
     def score(self, texts: Sequence[str], vectors: np.ndarray) -> np.ndarray:
-        """One row of label scores for each text and its vector. The odds of `fact` are weighed by `loss_cost`."""
+        """One row of label scores for each text and its vector.
+
+        Positive labels get the benefit of the doubt: the odds of `fact` are multiplied by `loss_cost`. Negative labels
+        stay plain probabilities.
+        """
         logits = self.logits(texts, vectors)
-        logits[:, FACT] += np.log(loss_cost(texts))
-        scores = (1 + np.tanh(logits / 2)) / 2  # the logistic function, in a form that cannot overflow
-        fact, kinds = scores[:, [FACT]], scores[:, FACT_KINDS]
-        scores[:, FACT_KINDS] = fact * np.where(kinds < 0.5, kinds, kinds.clip(min=LIKELY_KIND_FLOOR))
-        scores[:, JUNK_KINDS] *= 1 - fact
+        scores = _sigmoid(logits)
+        cost = loss_cost(texts, social=scores[:, JUNK_KINDS].sum(axis=1).clip(max=1))
+        scores[:, JUNK_KINDS] *= 1 - scores[:, [FACT]]
+        scores[:, FACT] = _sigmoid(logits[:, FACT] + np.log(cost))
+        kinds = scores[:, FACT_KINDS]
+        scores[:, FACT_KINDS] = scores[:, [FACT]] * np.where(kinds < 0.5, kinds, kinds.clip(min=LIKELY_KIND_FLOOR))
         return scores.round(DECIMALS).astype(np.float32)
 
     def save(self, path: Path) -> None:
@@ -112,3 +120,8 @@ class Head:
         if not current:
             raise MemsiftError(f"{path} was made by another version of memsift. Run `memsift train` again.")
         return cls(**{**arrays, "encoder": str(arrays["encoder"])})
+
+
+def _sigmoid(logits: np.ndarray) -> np.ndarray:
+    """The logistic function, in a form that cannot overflow."""
+    return np.asarray((1 + np.tanh(logits / 2)) / 2)

@@ -18,12 +18,12 @@ from memsift.models.head import CUES, FACT, FACT_KINDS, Head, cues, loss_cost, t
 from memsift.models.label_file import read_labels
 from memsift.transforms.guards.decision import GateOptions, decide
 from memsift.transforms.guards.language import is_english
-from memsift.transforms.schemas import LABELS
+from memsift.transforms.schemas import LABELS, NEGATIVE_LABELS
 from memsift.transforms.secrets import SecretOptions, held_secret
 
 FOLDS = 5
 # Inverse regularisation, and the size of a term and of a cue beside a unit vector. Chosen by held-out log loss.
-STRENGTH, TERM_SCALE, CUE_SCALE = 4.0, 0.25, 0.3
+STRENGTH, TERM_SCALE, CUE_SCALE = 3.0, 0.25, 0.3
 MIN_TERM_COUNT = 2
 TEAM_WEIGHT = 3.0
 NEVER = -20.0  # the log-odds of a label that has too few examples to fit
@@ -43,7 +43,7 @@ def team_labels(path: Path, secrets: SecretOptions) -> pl.DataFrame:
     dropped, kept = np.bincount(rows["keep"], minlength=2)
     if min(kept, dropped) < FOLDS:
         raise MemsiftError(
-            f"{path} has {kept} different English sentences to keep and {dropped} to drop. Label at least {FOLDS} of each."
+            f"{path} has {kept} different English texts to keep and {dropped} to drop. Label at least {FOLDS} of each."
         )
     return rows
 
@@ -51,7 +51,7 @@ def team_labels(path: Path, secrets: SecretOptions) -> pl.DataFrame:
 def with_team(shipped: pl.DataFrame, team: pl.DataFrame) -> pl.DataFrame:
     """A team's labels, then the shipped examples that they do not overrule."""
     # The team has already decided what it can afford to lose, so its junk must outweigh the benefit of the doubt.
-    weight = TEAM_WEIGHT * np.where(team["keep"], 1, loss_cost(team["text"].to_list()))
+    weight = TEAM_WEIGHT * np.where(team["keep"], 1, loss_cost(team["text"].to_list(), np.zeros(team.height)))
     own = team.select("text", "keep", "labels", weight=weight)
     return pl.concat([own, shipped.join(own, on="text", how="anti", maintain_order="left")])
 
@@ -80,11 +80,11 @@ def fit(examples: pl.DataFrame, vectors: np.ndarray, encoder: str, labels: Colle
 
 
 def held_out_scores(examples: pl.DataFrame, vectors: np.ndarray, first: int) -> np.ndarray:
-    """The `fact` scores of the `first` examples, each from a head that was fitted without it. Other labels are 0."""
+    """The scores of the `first` examples, each from a head that was fitted without it. Kinds of fact score 0."""
     scores = np.zeros((first, len(LABELS)), np.float32)
     for _, held in _folds(examples["keep"].head(first).to_numpy()):
         seen = np.setdiff1d(np.arange(examples.height), held)
-        head = fit(examples[seen], vectors[seen], "", labels=["fact"])
+        head = fit(examples[seen], vectors[seen], "", labels=["fact", *NEGATIVE_LABELS])
         scores[held] = head.score(examples["text"].gather(held).to_list(), vectors[held])
     return scores
 
