@@ -8,7 +8,8 @@ _SINGULAR = {"am": "is", "are": "is", "were": "was", "have": "has", "do": "does"
 _PLURAL = {"am": "are", "was": "were"}
 _ATTITUDES = ("love", "like", "hate", "prefer", "want", "need", "enjoy", "think", "hope", "plan")
 _BEFORE_INFINITIVE = ("to", "me", "us", "them", "him", "her", "help", "helps")
-_TAKES_BARE_NOUN = ("like", "play", "drink", "watch", "study")
+_TAKES_BARE_NOUN = ("like", "play", "drink", "watch", "study", "coach", "cook", "code", "tutor")
+_COMMUTING = ("go", "walk", "cycle", "bike", "drive", "ride", "commute")  # after these, "to work" names a place
 
 
 def conjugate(tokens: pl.DataFrame) -> pl.DataFrame:
@@ -39,6 +40,7 @@ def _mark_coordinated(tokens: pl.DataFrame) -> pl.DataFrame:
     word, before, after, finite = pl.col("word"), pl.col("before"), pl.col("after"), pl.col("finite")
     # After "to", a modal, "do not" or another subject, a verb that follows "and" may belong to those instead.
     infinitive = (before.is_in(_BEFORE_INFINITIVE) & pl.col("common_verb")) | pl.col("modal") | (word == "did")
+    infinitive &= ~((word == "work") & back(word.is_in(_COMMUTING), 2))
     owner = pl.coalesce(
         "number",
         pl.when("other_subject").then(pl.lit("other")),

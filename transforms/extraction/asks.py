@@ -45,7 +45,7 @@ _REQUEST = (
     r"|I would (?:really )?appreciate (?:it if|some|any|your)|I (?:was|am) (?:hoping|wondering if) you)\b"
 )
 _IMPERATIVE = (
-    rf"(?i)^(?:(?:just|now|always|never|do not|kindly) )*(?:{PLAIN_VERB}(?: |$)|be |keep |"
+    rf"(?i)^(?:(?:just|now|always|never|do not|kindly) )*(?:{PLAIN_VERB}(?: |$)|be |act as |"
     rf"{COMMON_VERB} (?:{DETERMINER}|me|us|it|them|out|up|all|\d+)\b)"
 )
 _NOUN_OPENING = rf"(?i)^\w+ (?:\w+ )?(?:{AUXILIARY}|of)\b|^[^,]+ here,"
@@ -61,7 +61,7 @@ _OWN_CLAUSE = (
 _TELLING_RESUMES = (
     r"(?i)(?:,? (?:especially )?(?:considering|given|since|because|now that|seeing as|knowing|but)(?: that)?"
     rf"|[,;](?: and| as)?| -| the fact that) (?P<told>{_OWN_CLAUSE})"
-    r"|(?P<asked>\b(?:you|today|tonight|there|doing)) (?P<run_on>I (?:am|have|love|like|work)\b[^?]*$)"
+    r"|(?P<asked>\b(?:you|today|tonight|there|doing|your \w+)) (?P<run_on>(?:I (?:am|have|love|like|work)|mine is)\b[^?]*$)"
 )
 _FIRST_FRAME = (
     (r"(?i)^as (an? [^,]{3,60}(?:, [^,]+)?)$", "I am $1"),

@@ -33,6 +33,7 @@ _ENDINGS = (
     (r"(?i)(\w)'re\b", "$1 are"),
     (r"(?i)(\w)'ve\b", "$1 have"),
     (r"(?i)(\w)'ll\b", "$1 will"),
+    (r"'d quit\b", " would quit"),
     (
         rf"(?i)\b(I|we|you|he|she|they|it)'d ({ADVERBS}(?:better|seen|done|{_PARTICIPLE}|{PAST_VERB}))\b",
         "$1 had $2",

@@ -44,7 +44,8 @@ _FUNCTION_WORD = (
 # An inflected verb, as far as that shows without parsing.
 FINITE_VERB = (
     rf"\b(?:{AUXILIARY}|{PAST_VERB}|{COMMON_VERB}e?s|(?i:I|we|you|they|he|she|it|people) [a-z]+"
-    rf"|[a-z]+s (?:{ADVERB} )?(?:{COMMON_VERB}|{DETERMINER}|me|us|to|like))\b"
+    rf"|[a-z]+s (?:{ADVERB} )?(?:{COMMON_VERB}|{DETERMINER}|me|us|to|like)"
+    rf"|(?i:the) (?:[\w-]+ ){{1,3}}[a-z]+s {PREPOSITION})\b"
 )
 
 

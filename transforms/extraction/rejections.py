@@ -30,7 +30,7 @@ DETAILS = {
 }
 
 _SUPPOSING = (
-    r"what if|if only|suppos(?:e|ing)|imagine|pretend|hypothetically|let us (?:say|pretend|imagine|assume)"
+    r"what if|suppos(?:e|ing)|imagine|pretend|hypothetically|let us (?:say|pretend|imagine|assume)"
     r"|(?:say|assum(?:e|ing)(?: that)?|had|were) (?:I|we)|for the sake of argument"
     r"|in (?:a perfect|an ideal|a parallel|another) (?:world|life|universe)"
 )
@@ -42,11 +42,13 @@ _NOW = r"(?:right now|rn|atm|at the moment)"
 _PLACE = rf"(?:the|an?|my) {listed('extraction_passing_places')}(?: to \w+)?"
 _MOMENT = (
     rf"(?:(?:stuck |sitting |standing |waiting )?(?:on|in|at|for) (?:{_PLACE}|traffic)|boarding {_PLACE}"
+    r"|stuck in traffic .*|waiting for (?:the|my|an?) (?:bus|train|flight|food|coffee|order|ride|kettle|laundry)\b.*"
+    r"|about to (?:eat|leave|sleep|board|shower|head|hop|jump|grab|go to bed)\b(?-i:(?: [a-z]+){0,4})"
     rf"|(?:a bit |a little |pretty |doing |feeling )?{ADVERBS}{listed('extraction_passing_states')}"
     r"|(?:on (?:my|the|our) way|heading)(?: out| off| back| in| over| to \w+(?: \w+)?)?|running (?:\w+ ){0,2}late"
     r"|(?:eating|having|making|cooking|grabbing|getting) (?:some |a |my )?(?:breakfast|lunch|dinner|coffee|food|snack)"
-    rf"|(?:in|at|on) the (?-i:[a-z]+(?: [a-z]+)?) {_NOW})"
-    rf"(?: (?:{_NOW}|now|today|tonight|again|already|too|home|to work|from work))*"
+    rf"|(?:(?:in|at|on) the (?-i:[a-z]+(?: [a-z]+)?)|at \w+) (?:right now|rn)|in the \w+ (?:line|queue) {_NOW})"
+    rf"(?: (?:{_NOW}|now|today|tonight|again|already|too|home|to work|from work|waiting (?:for|to) .+))*"
 )
 _EXCUSE = (
     r"(?:,| -| so| and)(?: \S+){0,5} (?:late|later|soon|talk|chat|type|call|text|reply|signal|sec|bit|min|mins|minutes"
@@ -54,7 +56,7 @@ _EXCUSE = (
 )
 _PASSING = "(?i)" + "|".join(
     (
-        rf"^(?:(?:I|we) (?:am|are) )?{ADVERBS}{_MOMENT}(?:{_EXCUSE})?$",
+        rf"^(?:(?:I|we) (?:am|are|was) )?{ADVERBS}{_MOMENT}(?:{_EXCUSE})?$",
         r"^(?:\S+ ){0,8}(?:brb|gtg|ttyl|be right back)\b(?: ?\S+){0,6}$",
         r"^(?:\S+ ){0,8}(?:talk|speak|call you|text you|back|there) (?:in (?:a bit|a sec|\w+ min\w*|5|10)|later|soon)$",
         r"^(?:hang on|hold on|(?:just a|one) (?:sec|second|moment|minute))\b(?: ?\S+){0,8}$",
@@ -93,6 +95,7 @@ _COURTESY = r"(?i)^(?:thanks?|congrat\w+|good luck)\b"
 _BARE_ASSENT = (
     r"(?i)^(?:oh,? )?(?:y[aeu][aspyh]*|no|nope|sure|definitely|absolutely|totally|of course|not really)\b\W*\w*$"
 )
+_COMMENT = r"^(?:It|That|They|This|These|Those)\b"  # "It really motivated me"
 _UNFINISHED = r"^\S*$|^(?:\S+ ){1,4}(?:wrote|said|says|reads|texted)(?: me)?:?$"
 
 
@@ -102,12 +105,12 @@ def rejection(*, attachments: bool) -> pl.Expr:
     general = ~claim.str.contains(PARTICULAR)
     kind_words = claim.str.contains(rf"(?i)^(?:{_WISHES}|{_PRAISE})\b") & claim.str.contains(r"(?i)\byou(?:rs?)?\b")
     kind_words |= claim.str.contains(_SYMPATHY) & pl.col("among_people")
-    of_own_life = claim.str.contains(r"(?i)\b(?:my|our|me about)\b|. I ")
+    of_own_life = claim.str.contains(r"(?i)\b(?:my|our|me about|like me)\b|. I ")
     bare_lead_in = claim.str.ends_with(":") & ((content < 4) | ~claim.str.contains(FIRST_PERSON))
     with_person = pl.col("among_people")
     maxim = claim.str.contains(_MAXIM) & ~claim.str.contains(_ABOUT_SOMEONE) & ~opens_with_name(claim)
     maxim &= claim.str.count_matches(r"\S+") >= _SHORTEST_MAXIM
-    lecturing = (content >= _LECTURE_WORDS) & (general | ~pl.col("answering"))
+    lecturing = (content >= _LECTURE_WORDS) & (~pl.col("answering") | (general & (pl.col("sentence") >= 4)))
     elaborated = same_as_previous("message_id").shift(-1)
     return first_of(
         (None, pl.col("trusted")),
@@ -135,7 +138,7 @@ def too_unclear() -> pl.Expr:
     """Whether a sentence that cannot stand alone says too little to keep. Less is asked of one about its speaker."""
     claim = pl.col("claim")
     needed = (
-        pl.when(claim.str.contains(r"(?i)\b(?:I|my|we|our|me about)\b"))
+        pl.when(claim.str.contains(FIRST_PERSON) & ~(claim.str.contains(_COMMENT) & pl.col("context").is_not_null()))
         .then(1)
         .when(pl.col("context").is_not_null() | ~claim.str.contains(FINITE_VERB))
         .then(2)

@@ -23,6 +23,9 @@ _AFTER_I = (
 )
 _DROPPED_SUBJECTS = (
     (r"^(?:(?:sounds|looks|feels|seems) like|(?:makes|helps|keeps|reminds|gives) (?:me|us))\b", "It $0"),
+    (r"^(?:mom|mum|dad|grandma|grandpa|wife|husband|boss)(?:'s| is| was| has| just| will)\b", "My $0"),
+    (r"^(?:big|huge) fan of\b", "I am a $0"),
+    (r"^not an? (?:\w+ )?(?:fan of|person)\b", "I am $0"),
     (rf"^{ADVERBS}been\b", "I have $0"),
     (rf"^{ADVERBS}(?:{_AFTER_I})", "I $0"),
 )
