@@ -1,8 +1,10 @@
 """`list`, `show`, `explain` and `people`: reading the store. None of them loads a model."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -17,6 +19,7 @@ from memsift.cli.shared import (
     say,
     say_json,
     say_table,
+    settings_from,
 )
 from memsift.errors import MemsiftError
 from memsift.records import Memory
@@ -24,6 +27,7 @@ from memsift.records import Memory
 if TYPE_CHECKING:
     from memsift.store.snapshot import Snapshot
 
+Result = TypeVar("Result")
 Id = Annotated[str, typer.Argument(metavar="ID", help="An id, or its first six or more characters.")]
 AnyScope = Annotated[str | None, typer.Option("--scope", help="Look only in this scope.")]
 
@@ -46,10 +50,9 @@ def list_memories(
 ) -> None:
     """List a scope's memories, newest first."""
     from memsift.recall.lookup import filtered
-    from memsift.store.snapshot import read_current
 
     filters = flags.filters_from(person, source, kind, trust, since, until, history, as_of)
-    memories = read_current(store, lambda snapshot: filtered(snapshot, scope, filters, limit))
+    memories = _read(store, config, overrides, lambda snapshot: filtered(snapshot, scope, filters, limit))
     if as_json:
         for memory in memories:
             say_json(memory)
@@ -69,9 +72,7 @@ def show(
     overrides: SetOption = None,
 ) -> None:
     """Show a memory's attribution, sources and history."""
-    from memsift.store.snapshot import read_current
-
-    memory, sources, history = read_current(store, lambda snapshot: _details(snapshot, memory_id, scope))
+    memory, sources, history = _read(store, config, overrides, lambda snapshot: _details(snapshot, memory_id, scope))
     if as_json:
         say_json({**asdict(memory), "sources": sources, "history": history})
         return
@@ -112,9 +113,8 @@ def explain(
 ) -> None:
     """Show each rule, score and threshold that decided a message or a memory."""
     from memsift.recall.explain import explain
-    from memsift.store.snapshot import read_current
 
-    entries = read_current(store, lambda snapshot: explain(snapshot, given_id, scope))
+    entries = _read(store, config, overrides, lambda snapshot: explain(snapshot, given_id, scope))
     if not entries:
         raise MemsiftError("That message is ingested but not judged yet. Run `memsift run`.")
     for entry in entries:
@@ -133,9 +133,8 @@ def people(
 ) -> None:
     """List who is known in a scope."""
     from memsift.recall.lookup import roster
-    from memsift.store.snapshot import read_current
 
-    known = read_current(store, lambda snapshot: roster(snapshot, scope).people)
+    known = _read(store, config, overrides, lambda snapshot: roster(snapshot, scope).people)
     if as_json:
         for person in known:
             say_json(person)
@@ -145,6 +144,15 @@ def people(
         for p in known
     ]
     say_table(("ID", "Name", "Handle", "Aliases", "Relations"), rows, wrap=["Aliases", "Relations"])
+
+
+def _read(
+    store: Path, config: Path | None, overrides: list[str] | None, read: Callable[["Snapshot"], Result]
+) -> Result:
+    from memsift.store.snapshot import read_current
+
+    settings_from(config, overrides)  # a misspelt setting is an error in every command
+    return read_current(store, read)
 
 
 def _listed(memory: Memory) -> tuple[object, ...]:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from memsift.cli.shared import DEFAULT_STORE, ConfigOption, SetOption, StoreOption
+from memsift.cli.shared import DEFAULT_STORE, ConfigOption, SetOption, StoreOption, settings_from
 
 ISO_UTC = "%Y-%m-%dT%H:%M:%S%.fZ"
 SUFFIXES = (".parquet", ".csv", ".jsonl")
@@ -40,6 +40,7 @@ def export(
     from memsift.store.views import view
     from memsift.transforms.spreadsheet import for_csv
 
+    settings_from(config, overrides)  # a misspelt setting is an error in every command
     suffix = output.suffix.lower() if output else ".jsonl"
     if suffix not in SUFFIXES:
         raise typer.BadParameter(f"the name must end in {', '.join(SUFFIXES)}", param_hint="--output")

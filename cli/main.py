@@ -9,12 +9,18 @@ from typing import Annotated, Any
 import typer
 
 from memsift._version import __version__
-from memsift.cli import browse, edit, export, recall, run
+from memsift.cli import browse, demo, edit, export, init, recall, report, run, schedule
 from memsift.cli.shared import printable
 from memsift.errors import MemsiftError, SettingsError, text_free_errors
 
 COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
-    "Build the store": {"run": run.run, "ingest": run.ingest},
+    "Build the store": {
+        "demo": demo.demo,
+        "run": run.run,
+        "ingest": run.ingest,
+        "schedule": schedule.schedule,
+        "init": init.init,
+    },
     "Use it": {"recall": recall.recall, "export": export.export},
     "Look after it": {
         "list": browse.list_memories,
@@ -25,6 +31,10 @@ COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "forget": edit.forget,
         "alias": edit.alias,
         "group": edit.group,
+    },
+    "Judge and tune it": {
+        "report": report.report,
+        "sql": report.sql,
     },
 }
 

@@ -133,7 +133,7 @@ def show_recall(answer: Recall) -> None:
 
 
 def _read_queries(path: Path) -> Iterator[dict[str, Any]]:
-    with typer.open_file(str(path), encoding="utf-8-sig", errors="replace") as lines:
+    with open(sys.stdin.fileno() if str(path) == "-" else path, encoding="utf-8-sig", errors="replace") as lines:  # noqa: PTH123
         for number, line in enumerate(lines, 1):
             if line.strip():
                 yield _request(line, f"{path}, line {number}")

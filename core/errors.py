@@ -29,10 +29,8 @@ def text_free_errors(*harmless: type[Exception]) -> Iterator[None]:
     """Let only `MemsiftError` out. Polars, DuckDB, Arrow and Pydantic all quote the value that they fail on."""
     try:
         yield
-    except (MemsiftError, *harmless):
-        raise
     except Exception as error:
-        if os.environ.get("MEMSIFT_TRACEBACK"):
+        if isinstance(error, (MemsiftError, *harmless)) or os.environ.get("MEMSIFT_TRACEBACK"):
             raise
         raise _describe(error) from None
 

@@ -87,20 +87,28 @@ class Settings(Options):
     run: RunOptions = RunOptions()
 
 
-def load_settings(config: str | Path | None = None, overrides: Sequence[str] = ()) -> Settings:
+def load_settings(
+    config: str | Path | None = None, overrides: Sequence[str] = (), *, defaults: Mapping[str, Any] | None = None
+) -> Settings:
     """Defaults, then `config` or `./memsift.toml`, then `MEMSIFT_SECTION__KEY` variables, then `section.key=value`."""
-    values = dict(_flatten(_read_file(Path(config) if config else None)))
+    values = {**(defaults or {}), **dict(_flatten(_read_file(Path(config) if config else None)))}
     for name, text in EnvSettingsSource(BaseSettings).env_vars.items():
         setting = name.removeprefix(ENV_PREFIX.lower())
         # Other MEMSIFT_ variables, such as the store's path, are not settings.
         if setting != name and ("__" in setting or setting.partition("_")[0] in Settings.model_fields):
             values |= _typed(setting.replace("__", "."), text or "")
+    return changed(Settings(), values | parse_overrides(overrides))
+
+
+def parse_overrides(overrides: Sequence[str]) -> dict[str, Any]:
+    """Values by dotted name, from `section.key=value` strings."""
+    values: dict[str, Any] = {}
     for override in overrides:
         name, equals, text = override.partition("=")
         if not equals:
             raise SettingsError("--set takes section.key=value, such as gate.min_score=0.7.")
         values |= _typed(name.strip(), text.strip())
-    return changed(Settings(), values)
+    return values
 
 
 def changed(settings: Settings, values: Mapping[str, Any]) -> Settings:

@@ -41,8 +41,8 @@ def settle(gated: pl.DataFrame, drafts: pl.DataFrame, min_confidence: float) -> 
     )
     best = judged.sort("accepted", "confidence", nulls_last=False).unique(SENTENCE, keep="last")
 
-    stage = pl.when(pl.col("rule_reason").is_not_null()).then(pl.lit("rules"))
-    stage = stage.when(pl.col("reason").is_not_null()).then(pl.lit("labels"))
+    by_rules = pl.when(pl.col("rule_reason").is_not_null()).then(pl.lit("rules"))
+    stage = by_rules.when(pl.col("reason").is_not_null()).then(pl.lit("labels"))
     kept = pl.col("accepted").fill_null(False)
     decisions = (
         gated.drop("confidence", strict=False)

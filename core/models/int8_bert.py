@@ -18,7 +18,7 @@ from tokenizers import Tokenizer
 
 from memsift.models.hub import model_file
 
-GRAPH_VERSION = 1
+GRAPH_VERSION = 2
 # Batches this small stay in the processor's cache, and are faster than large ones.
 BATCH_TOKENS = 384
 
@@ -73,7 +73,9 @@ class Int8Bert:
             words = np.array([encodings[row].ids for row in rows], dtype=np.int64)
             kinds = np.array([encodings[row].type_ids for row in rows], dtype=np.int64)
             positions = np.arange(words.shape[1], dtype=np.int64)
-            results[rows] = self._session.run(None, {"word": words, "token_type": kinds, "position": positions})[0]
+            [output] = self._session.run(None, {"word": words, "token_type": kinds, "position": positions})
+            # Averaged here, because the runtime's order of summing depends on the size of the batch.
+            results[rows] = output.mean(axis=1) if output.ndim == 3 else output
 
         list(self._pool.map(run_batch, batches))
         return results

@@ -63,7 +63,7 @@ class _Graph:
 
 
 def build_graph(weights: Path, config: dict[str, Any]) -> bytes:
-    """A graph from token ids to their mean vector or, if the checkpoint has a classifier, to its logits."""
+    """A graph from token ids to their vectors or, if the checkpoint has a classifier, to its logits."""
     graph, epsilon = _Graph(weights), config["layer_norm_eps"]
     inputs = {"word": ["batch", "token"], "token_type": ["batch", "token"], "position": ["token"]}
     word, kind, position = (graph.op("Gather", graph.weight(f"embeddings.{n}_embeddings.weight"), n) for n in inputs)
@@ -81,16 +81,14 @@ def build_graph(weights: Path, config: dict[str, Any]) -> bytes:
 
     if "classifier.weight" in graph.weights:
         first = graph.op("Gather", x, graph.constant(0), axis=1)
-        output = graph.dense(graph.op("Tanh", graph.dense(first, "pooler.dense")), "classifier")
-    else:
-        output = graph.op("ReduceMean", x, graph.constant([1]), keepdims=0)
+        x = graph.dense(graph.op("Tanh", graph.dense(first, "pooler.dense")), "classifier")
 
     model = helper.make_model(
         helper.make_graph(
             graph.nodes,
             "bert",
             [helper.make_tensor_value_info(name, TensorProto.INT64, shape) for name, shape in inputs.items()],
-            [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)],
+            [helper.make_tensor_value_info(x, TensorProto.FLOAT, None)],
             graph.constants,
         ),
         opset_imports=[helper.make_opsetid("", 18), helper.make_opsetid(RUNTIME_OPS, 1)],

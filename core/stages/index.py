@@ -76,8 +76,8 @@ def _documents(
     for _, parts in sizes.group_by(pl.col("len").cum_sum() // MEMORIES_AT_ONCE, maintain_order=True):
         progress("Indexing memories", done, memories.height)
         these = among("part_id", parts["part_id"])
-        sentences = store.scan("decisions").filter(these).select(*SENTENCES, "rule_reason")
-        sentences = sentences.sort("part_id", "position", "sentence").collect()
+        decisions = store.scan("decisions").filter(these).select(*SENTENCES, "rule_reason")
+        sentences = decisions.sort("part_id", "position", "sentence").collect()
         passed = sentences["rule_reason"].is_null()
         known = embed(store.root, sentences["statement"].filter(passed), settings.encoder)
         vectors = np.zeros((sentences.height, known.shape[1]), dtype=np.float32)

@@ -69,7 +69,7 @@ def publish(
     scopes = consolidate_scopes(store, judged, settings)
     added, removed = (rows.height for rows in changes(store)) if scopes else (0, 0)
     if removed and not allow_removal:
-        _refuse_mass_removal(store, settings)
+        refuse_mass_removal(store, settings)
     if scopes:
         everything = built_differently(store, settings, "encoder", "index", "time")
         update_index(store, scopes, judged.part_ids, settings, everything=everything, progress=progress)
@@ -105,7 +105,8 @@ def built_differently(store: Snapshot, settings: Settings, *sections: str) -> bo
     return any(change.startswith(sections) for change in differences(store.manifest.settings, settings))
 
 
-def _refuse_mass_removal(store: Transaction, settings: Settings) -> None:
+def refuse_mass_removal(store: Transaction, settings: Settings) -> None:
+    """Raise if the transaction would lose more of the store than `run.max_removed_share`."""
     # A memory that is only reworded gets a new id, so count those of which no source sentence is cited any more.
     total = store.before.count("memories")
     cited = store.scan("citations").select("message_id", "sentence")

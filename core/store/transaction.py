@@ -5,6 +5,7 @@ import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 import polars as pl
@@ -32,6 +33,7 @@ class Transaction(Snapshot):
         self.scratch = before.root / "scratch"
         # The parts that lost text which has to vanish from the disk, and not only from the next state.
         self.erased_parts: set[str] = set()
+        self.committed = False
 
     def append(self, table: str, rows: pl.DataFrame) -> None:
         if rows.height:
@@ -59,6 +61,7 @@ class Transaction(Snapshot):
         self.append(table, rows)
 
     def commit(self) -> None:
+        self.committed = True
         if self.manifest == self.before.manifest:
             return
         self._merge_small_files()
@@ -80,9 +83,18 @@ class Transaction(Snapshot):
                     self.drop(table, file)
 
 
+_open: ContextVar[Transaction | None] = ContextVar("open", default=None)
+
+
 @contextmanager
 def writing(root: Path, wait_seconds: float, *, create: bool = False) -> Iterator[Transaction]:
     """Hold the writer's lock. Whatever is not committed inside the block leaves no trace."""
+    if (outer := _open.get()) and outer.committed and outer.root == root:  # a run's sweep, under the run's lock
+        try:
+            yield Transaction(Snapshot.open(root))
+        finally:
+            _sweep(root)
+        return
     existed = root.exists()
     if create and not (root / MANIFEST).exists():
         _prepare_folder(root)
@@ -96,10 +108,12 @@ def writing(root: Path, wait_seconds: float, *, create: bool = False) -> Iterato
             f"Another memsift process is writing to {root}. Try again when it ends, or raise run.lock_wait_seconds."
         ) from None
     try:
-        before = _sweep(root)
+        transaction = Transaction(Snapshot(root, _sweep(root)))
+        token = _open.set(transaction)
         try:
-            yield Transaction(Snapshot(root, before))
+            yield transaction
         finally:
+            _open.reset(token)
             _sweep(root)
             if not (root / MANIFEST).exists():
                 _remove_unborn(root, keep_folder=existed)
@@ -108,8 +122,9 @@ def writing(root: Path, wait_seconds: float, *, create: bool = False) -> Iterato
 
 
 def _prepare_folder(root: Path) -> None:
-    ours = {LOCK, MANIFEST, *WORKING_FOLDERS, "lost+found"}
-    if root.is_file() or any(entry.name not in ours and entry.suffix != ".partial" for entry in root.glob("[!.]*")):
+    # The lock is a store's first file, so a folder that has it is what a killed first run left.
+    others = [entry for entry in root.glob("[!.]*") if entry.name != "lost+found"]
+    if root.is_file() or (others and not (root / LOCK).exists()):
         raise MemsiftError(f"{root} holds other files and is not a memsift store. Give --store a new or empty folder.")
     root.mkdir(parents=True, exist_ok=True)
     root.chmod(0o700)

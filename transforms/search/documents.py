@@ -77,7 +77,7 @@ def documents(
     lengths = np.sqrt(sentences["statement"].str.len_chars().fill_null(0).clip(upper_bound=120).to_numpy())
     gists = _unit(np.add.reduceat(vectors * lengths[:, None].astype(np.float32), stretches["row"].to_numpy()))
     blended = vectors[rows["row"].to_numpy()]
-    found = {"own_terms": _spaced(terms(rows["text"]))}
+    found: dict[str, pl.Series | pl.Expr] = {"own_terms": _spaced(terms(rows["text"]))}
     for field, offsets in SURROUNDINGS.items():
         words = []
         for offset in offsets:
@@ -119,8 +119,8 @@ def _passage() -> pl.Expr:
     """The sentence with what leads up to it and follows it, under its speaker's name."""
     said = pl.when(pl.col("rule_reason").is_null()).then("text").otherwise(pl.lit(""))
     before, after = (said.shift(steps).over("message_id").fill_null("") for steps in (1, -1))
-    prompt = pl.when((pl.col("sentence") == 0) & pl.col("text").shift(1).str.contains(r"\?\s*$"))
-    prompt = prompt.then(pl.col("text").shift(1).str.tail(LEAD_CHARS) + " ").forward_fill().over("part_id")
+    answering = pl.when((pl.col("sentence") == 0) & pl.col("text").shift(1).str.contains(r"\?\s*$"))
+    prompt = answering.then(pl.col("text").shift(1).str.tail(LEAD_CHARS) + " ").forward_fill().over("part_id")
     return pl.concat_str(
         pl.when(pl.col("sentence") < 3).then(prompt).fill_null(""),
         "speaker_name",

@@ -55,7 +55,7 @@ def rank(candidates: pl.DataFrame, query: Query, index: IndexOptions, options: R
 def blend(ranked: pl.DataFrame, logits: pl.Series, options: RecallOptions) -> pl.DataFrame:
     """Mix the cross-encoder's logits for the first rows into `odds`. Rows that it did not read count as its worst."""
     read = ((logits - RERANK_MIDPOINT) / RERANK_SPREAD).cast(pl.Float64)
-    read = read.extend_constant(read.min(), ranked.height - len(read))  # type: ignore[arg-type]
+    read = read.extend_constant(read.min(), ranked.height - len(read))
     return ranked.with_columns(odds=(1 - options.rerank_weight) * pl.col("odds") + options.rerank_weight * pl.lit(read))
 
 

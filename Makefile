@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SOURCE := cli core data flows reports transforms
+
+.PHONY: demo test test-slow lint gate bench install
+
+demo: install  ## Run the whole job on the invented demo exports
+	$(BIN)/memsift demo
+
+test: install  ## Run the tests
+	$(BIN)/pytest -q
+
+test-slow: install  ## Run the tests that kill processes and start servers and clusters
+	$(BIN)/pytest -q -m slow
+
+lint: install  ## Check style, types and layers
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy -p memsift
+	$(BIN)/lint-imports
+
+bench: install  ## Measure speed and memory; ONLY="recall ingest" picks some
+	$(BIN)/python -m benchmarks $(ONLY)
+
+install: .venv/linked
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "memsift needs Python 3.11 or later: pass PYTHON=...")'
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt setuptools --editable '.[dask,llm,dev]'
+	touch $@
+
+# A strict editable install is a tree of links, which mypy and import-linter can follow. It has to be made again when
+# a file is added or removed, which is when a folder's time changes.
+.venv/linked: .venv/installed $(shell find $(SOURCE) -type d -not -name __pycache__)
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable . --config-settings editable_mode=strict
+	touch $@

@@ -1,0 +1,39 @@
+import memsift
+
+
+def test_add_stores_once_for_each_scope(chat):
+    assert chat.call("add", "I am allergic to bee stings", "--as", "ana").stdout.startswith("Stored: Ana is allergic")
+    assert chat.call("add", "I'm allergic to bee stings.", "--as", "Ana").stdout.startswith("Duplicate: Ana is")
+    assert chat.api.add("I am allergic to bee stings", speaker="ana", scope="other").outcome == "stored"
+    assert len(chat.api.recall("What is Ana allergic to?", mode="cheap").memories) == 1
+
+
+def test_junk_and_secrets_are_refused_without_a_model_or_a_store(chat):
+    no_model = ("--set", "encoder.model=/no/such/model")
+    assert chat.call("add", "ok", *no_model).stdout == "Not stored: Content too short (2 chars, minimum 10)\n"
+    secret = "otter" + "4471"
+    refused = chat.call("add", f"Remember that my password is {secret}", "--trusted", *no_model, exit_code=1)
+    assert "secret" in refused.stderr
+    assert secret not in refused.output
+    assert not chat.path.exists()
+
+
+def test_what_the_labels_or_extractor_reject_is_not_kept(chat):
+    added = chat.api.add("Could you translate this paragraph into French?")
+    assert (added.outcome, added.memories) == ("rejected", [])
+    assert added.detail
+    assert not chat.path.exists()
+
+
+def test_additions_aliases_and_groups_survive_a_rebuild(chat):
+    rows = chat.rows("robert: I keep bees", "ana: Bobby hates golf", "cai: The design team is moving to Austin")
+    chat.run(rows)
+    chat.api.add("I live in Oslo. Thanks!", speaker="ana")
+    chat.call("alias", "Bobby", "@robert")
+    chat.call("group", "design team", "robert", "ana")
+    chat.run(rows, "--set", "gate.phatic=0", "--set", "rules.min_chars=100")
+    assert chat.texts() == ["Ana lives in Oslo"]
+    chat.run(rows)
+    assert len(chat.api.memories(filters=memsift.Filters(person="robert"))) == 3
+    chat.call("alias", "Bobby", "--remove")
+    assert len(chat.api.memories(filters=memsift.Filters(person="robert"))) == 2

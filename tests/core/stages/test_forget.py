@@ -1,0 +1,83 @@
+import polars as pl
+import pytest
+
+import memsift
+
+TALK = (
+    "ana: I live in Oslo. I play the zither every day.",
+    "assistant: The zither is a lovely choice. Shall I find you a teacher?",
+    "ben: I keep bees",
+    "ben: Are you allergic to penicillin?",
+    "ana: Yes",
+)
+
+
+def memory_with(chat, word, scope="default"):
+    [memory] = [memory for memory in chat.api.memories(scope=scope) if word in memory.text]
+    return memory
+
+
+def cached_vectors(chat):
+    return pl.read_parquet(chat.path / "cache/vectors-*/*.parquet").height
+
+
+def test_a_memory_leaves_every_file_and_stays_forgotten(chat):
+    rows = chat.rows(*TALK)
+    chat.run(rows)
+    handle, vectors = chat.api, cached_vectors(chat)
+    assert "zither" in handle.recall("Who plays the zither?", mode="cheap").memories[0].text
+    old_index = set(chat.path.glob("lance/*.lance"))
+
+    chat.call("forget", memory_with(chat, "zither").memory_id[:8])
+
+    assert "zither" not in chat.on_disk()
+    assert cached_vectors(chat) == vectors - 1
+    assert not old_index & set(chat.path.glob("lance/*.lance"))  # its encoded words cannot be searched for
+    assert "zither" not in str(handle.recall("Who plays the zither?", mode="cheap", k=9, min_score=0).memories)
+    chat.run(rows, "--set", "gate.enabled=false")
+    assert "zither" not in chat.on_disk()
+    assert {"Ana lives in Oslo", "Ben keeps bees"} <= set(chat.texts())
+    assert "Shall I find you a teacher?" in chat.texts("messages")
+
+
+def test_a_short_answer_takes_its_question_with_it(chat):
+    chat.run(chat.rows(*TALK))
+    assert chat.api.forget(memory_with(chat, "penicillin").memory_id).memories == 1
+    assert "penicillin" not in chat.on_disk()
+
+
+def test_a_person_goes_with_all_said_by_and_of_them_in_one_scope_only(chat):
+    talk = ("quentin: I play the zither", "ana: Thanks Quentin! I live in Oslo.", "ana: Quentin hates golf")
+    rows = chat.rows(*talk) + chat.rows("quentin: I keep bees", scope="other")
+    chat.run(rows)
+    chat.call("alias", "Quinn", "quentin")
+    chat.call("forget", "--person", "Quinn")
+    chat.run(rows)
+    assert sorted(chat.texts()) == ["Ana lives in Oslo", "Quentin keeps bees"]
+    assert [person.name for person in chat.api.people()] == ["Ana"]
+    chat.call("forget", "--person", "quentin", "--scope", "other")
+    assert not any(word in chat.on_disk() for word in ("quentin", "quinn", "zither", "hates golf"))
+
+
+def test_a_conversation_goes_whole_even_if_it_is_the_last(chat):
+    rows = chat.rows(*TALK, conversation="o'clock")
+    chat.run(rows)
+    assert chat.api.forget(conversation="o'clock") == memsift.Forgotten(memories=4, messages=5)
+    chat.run(rows)
+    assert chat.texts("messages") == []
+    assert chat.api.recall("bees", min_score=0).memories == []
+
+
+def test_an_unknown_target_or_one_in_another_scope_changes_nothing(chat):
+    chat.run(chat.rows("ana: I live in Oslo"))
+    memory = memory_with(chat, "Oslo")
+    for ids, target in [
+        ([memory.memory_id, "0" * 24], {}),
+        ([memory.memory_id], {"scope": "other"}),
+        ([""], {}),
+        ([], {"person": "' OR 1=1 --"}),
+        ([], {"conversation": "%"}),
+    ]:
+        with pytest.raises(memsift.MemsiftError):
+            chat.api.forget(*ids, **target)
+    assert chat.texts() == [memory.text]
