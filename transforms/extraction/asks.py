@@ -61,7 +61,8 @@ _OWN_CLAUSE = (
 _TELLING_RESUMES = (
     r"(?i)(?:,? (?:especially )?(?:considering|given|since|because|now that|seeing as|knowing|but)(?: that)?"
     rf"|[,;](?: and| as)?| -| the fact that) (?P<told>{_OWN_CLAUSE})"
-    r"|(?P<asked>\b(?:you|today|tonight|there|doing|your \w+)) (?P<run_on>(?:I (?:am|have|love|like|work)|mine is)\b[^?]*$)"
+    r"|(?P<asked>\b(?:you|today|tonight|there|doing|your \w+)) "
+    r"(?P<run_on>(?:I (?:am|have|love|like|work)|mine is)\b[^?]*$)"
 )
 _FIRST_FRAME = (
     (r"(?i)^as (an? [^,]{3,60}(?:, [^,]+)?)$", "I am $1"),

@@ -63,7 +63,10 @@ _PREAMBLE = (
     r"|(?:it )?turns out(?: that)?)"
 )
 _TAG = r"(?:you know|right|huh|eh|man|dude|thanks|thank you|(?:is|was|do) not (?:it|you think))"
-_HOW_I_AM = rf"(?:I am )?(?:doing )?{ADVERBS}(?:pretty )?(?:good|fine|well|great|ok|okay)(?:,? thanks?(?: you)?(?: for asking)?)?"
+_HOW_I_AM = (
+    rf"(?:I am )?(?:doing )?{ADVERBS}(?:pretty )?(?:good|fine|well|great|ok|okay)"
+    r"(?:,? thanks?(?: you)?(?: for asking)?)?"
+)
 _PADDING = (
     (r"(?i)^did (?:I tell you|I mention|you know|you hear)(?: that)? ((?:I|my|we) [^?]+)\?*$", "$1"),
     (rf"(?i)^I (?:am|was) {ADVERBS}(?:curious|wondering)[,:] ", ""),

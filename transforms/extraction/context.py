@@ -8,7 +8,6 @@ from memsift.transforms.extraction.grammar import (
     PREPOSITION,
     SUBORDINATOR,
     WH_WORD,
-    content_words,
     rewrite,
 )
 

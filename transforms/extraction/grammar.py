@@ -102,6 +102,13 @@ def opens_with_name(text: pl.Expr) -> pl.Expr:
     return text.str.contains(r"^\p{Lu}") & ~_is_common_word(text.str.extract(r"^\w+", 0))
 
 
+def is_no_clause(text: pl.Expr) -> pl.Expr:
+    """Whether a sentence about no one is a bare phrase or an order, and so cannot follow "Ana said"."""
+    verb_first = inflect(uncapitalised(text).str.extract(r"^\w+", 0), "base").is_not_null()
+    order = verb_first & ~text.str.contains(rf"^(?:\S+ ){{1,4}}{AUXILIARY}\b")
+    return (order | ~text.str.contains(FINITE_VERB)) & ~text.str.contains(FIRST_PERSON) & ~opens_with_name(text)
+
+
 @cache
 def _empty_words() -> list[str]:
     return [word + ending for word in words("extraction_empty") for ending in ("", "s", "d", "ed", "ing")]

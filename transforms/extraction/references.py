@@ -79,7 +79,10 @@ _POINTS_BACK = (
     r"|\bthis (?:is|was|will|would)\b"
 )
 # These point outside the sentence even after a noun of its own: "the calm it brings", "books that take me there".
-_POINTS_OUT = r"\bit (?:brings|gives|offers|provides)$|\b(?:me|us|go|went|live|lived|move) there$|\b(?:with|of) that [a-z]+(?:$|,)"
+_POINTS_OUT = (
+    r"\bit (?:brings|gives|offers|provides)$|\b(?:me|us|go|went|live|lived|move) there$"
+    r"|\b(?:with|of) that [a-z]+(?:$|,)"
+)
 _ANTECEDENT = (
     r"(?i:\b(?:an?|the|my|our|your|some|\d+) \w)|[\w,] \"?\p{Lu}\w|\b[a-z]{3,}[^su\W]s\b|^\w+ing\b"
     r"|^\w+ (?:is|are|has|was)\b|\w (?:and|but|because|so)\b|\w[,;]| - "

@@ -4,6 +4,7 @@ import polars as pl
 
 from memsift.transforms.extraction.grammar import (
     ADVERBS,
+    CALENDAR_NAME,
     FINITE_VERB,
     FIRST_PERSON,
     PARTICULAR,
@@ -77,20 +78,22 @@ _PRAISE = (
     rf"|you {ADVERBS}(?:should|must|can|could|will|got|deserve|look|seem|sound|are|have got)|your"
 )
 _APPROVAL = listed("extraction_praise")
-_REACTION = (
-    rf"\b(?:(?:sounds?|seems?) {ADVERBS}(?:like (?:such )?an? )?(?:{_APPROVAL}|good|fun|delicious|interesting)"
-    r"|sounds? like|must (?:be|have been|feel))\b"
-)
+_JUDGED = rf"{ADVERBS}(?:like )?(?:such )?(?:an? )?(?:{_APPROVAL}|good|fun|delicious|interesting|hard|tough|proud)"
+_REACTION = rf"\b(?:(?:sounds?|seems?|must (?:be|have been|feel)) {_JUDGED}|sounds? like (?:an?|you))\b"
 _MAXIM = (
-    rf"(?i)\b(?:{_APPROVAL}|can {ADVERBS}(?:be|help|make|provide|offer|add|enhance|improve|lead|bring)|ways? to|your)\b"
-    rf"|\b(?:if|when) you\b|\byou (?:can|could|should|might)\b|^\w+ing\b.* (?:is|can|helps?)\b|^it is \w+ to\b"
+    rf"(?i)\b(?:{_APPROVAL}|can {ADVERBS}(?:be|help|make|provide|offer|add|enhance|improve|lead|bring))\b"
+    r"|\b(?:ways? to|your?)\b|^\w+ing\b.* (?:is|can|helps?)\b|^it is \w+ to\b"
 )
-_ABOUT_SOMEONE = rf"{FIRST_PERSON}|\d|(?i:\b(?:he|she|him|his|her|was|were|did|had|will|team|{RELATION})\b)"
+_DATED = rf"\d|\b{CALENDAR_NAME}\b"
+_ABOUT_SOMEONE = (
+    rf"{FIRST_PERSON}|{_DATED}|^Your?\b|(?i:\b(?:he|she|him|his|her|was|were|did|had|will|team|{RELATION}s?)\b)"
+)
 _SHORTEST_MAXIM = 7  # words; "Hiking is great" is a preference
 _LECTURE_WORDS = 7  # content words, from which a maxim is more than an answer or a comment on what was just named
 _SYMPATHY = (
     rf"^I (?:am {ADVERBS}(?:glad|sure)|can {ADVERBS}(?:imagine|see why|relate)|bet|hope (?:it|that|everything))\b"
 )
+_OWN_LIFE = r"(?i:\b(?:my|our|me about|like me)\b)|. I "
 _COURTESY = r"(?i)^(?:thanks?|congrat\w+|good luck)\b"
 _BARE_ASSENT = (
     r"(?i)^(?:oh,? )?(?:y[aeu][aspyh]*|no|nope|sure|definitely|absolutely|totally|of course|not really)\b\W*\w*$"
@@ -102,15 +105,7 @@ _UNFINISHED = r"^\S*$|^(?:\S+ ){1,4}(?:wrote|said|says|reads|texted)(?: me)?:?$"
 def rejection(*, attachments: bool) -> pl.Expr:
     """The reason why a row is no memory, or null. The first that applies wins."""
     claim, content = pl.col("claim"), pl.col("content")
-    general = ~claim.str.contains(PARTICULAR)
-    kind_words = claim.str.contains(rf"(?i)^(?:{_WISHES}|{_PRAISE})\b") & claim.str.contains(r"(?i)\byou(?:rs?)?\b")
-    kind_words |= claim.str.contains(_SYMPATHY) & pl.col("among_people")
-    of_own_life = claim.str.contains(r"(?i)\b(?:my|our|me about|like me)\b|. I ")
     bare_lead_in = claim.str.ends_with(":") & ((content < 4) | ~claim.str.contains(FIRST_PERSON))
-    with_person = pl.col("among_people")
-    maxim = claim.str.contains(_MAXIM) & ~claim.str.contains(_ABOUT_SOMEONE) & ~opens_with_name(claim)
-    maxim &= claim.str.count_matches(r"\S+") >= _SHORTEST_MAXIM
-    lecturing = (content >= _LECTURE_WORDS) & (~pl.col("answering") | (general & (pl.col("sentence") >= 4)))
     elaborated = same_as_previous("message_id").shift(-1)
     return first_of(
         (None, pl.col("trusted")),
@@ -126,12 +121,32 @@ def rejection(*, attachments: bool) -> pl.Expr:
         ("question", pl.col("ask") == "question"),
         ("request", pl.col("ask") == "request"),
         ("passing_context", claim.str.contains(_PASSING) & ~claim.str.contains(_LASTING)),
-        ("about_listener", (kind_words | claim.str.contains(_COURTESY)) & general & ~of_own_life & (content < 5)),
-        ("about_listener", with_person & claim.str.contains(_REACTION) & ~claim.str.contains(FIRST_PERSON)),
-        ("generality", with_person & maxim & (lecturing | (general & ~pl.col("answering") & ~pl.col("dangling")))),
+        ("about_listener", _about_listener()),
+        ("generality", _generality()),
         ("incomplete", claim.str.contains(_UNFINISHED) | bare_lead_in),
-        ("vague", (content == 0) & general),
+        ("vague", (content == 0) & ~claim.str.contains(PARTICULAR)),
     )
+
+
+def _about_listener() -> pl.Expr:
+    claim, among_people = pl.col("claim"), pl.col("among_people")
+    kind_words = claim.str.contains(rf"(?i)^(?:{_WISHES}|{_PRAISE})\b") & claim.str.contains(r"(?i)\byou(?:rs?)?\b")
+    kind_words |= claim.str.contains(_COURTESY) | (claim.str.contains(_SYMPATHY) & among_people)
+    tells_more = claim.str.contains(rf"{PARTICULAR}|{_OWN_LIFE}") | (pl.col("content") >= 5)
+    reaction = claim.str.contains(_REACTION) & ~claim.str.contains(rf"{FIRST_PERSON}|{_DATED}")
+    return (kind_words & ~tells_more) | (reaction & among_people)
+
+
+def _generality() -> pl.Expr:
+    """A maxim or tip between people. One that answers, names or points at something has to be part of a lecture."""
+    claim, answering, sentence = pl.col("claim"), pl.col("answering"), pl.col("sentence")
+    general = ~claim.str.contains(PARTICULAR)
+    maxim = claim.str.contains(_MAXIM) & (claim.str.count_matches(r"\S+") >= _SHORTEST_MAXIM) & ~opens_with_name(claim)
+    unprompted = general & ~answering
+    lecture = (pl.col("content") >= _LECTURE_WORDS) & (unprompted | (sentence > answering.cast(pl.Int32)))
+    tip_in_list = pl.col("no_clause") & general & (sentence >= 3)
+    generality = (maxim & (lecture | (unprompted & ~pl.col("dangling")))) | tip_in_list
+    return generality & pl.col("among_people") & ~claim.str.contains(_ABOUT_SOMEONE)
 
 
 def too_unclear() -> pl.Expr:

@@ -6,7 +6,7 @@ from memsift.transforms.extraction import cleaning, kinds, rejections, wording
 from memsift.transforms.extraction.asks import separate_asks
 from memsift.transforms.extraction.context import add_context
 from memsift.transforms.extraction.dates import resolve_dates
-from memsift.transforms.extraction.grammar import capitalised, content_words, rewrite
+from memsift.transforms.extraction.grammar import capitalised, content_words, is_no_clause, rewrite
 from memsift.transforms.extraction.options import ExtractionOptions
 from memsift.transforms.extraction.references import resolve_references
 from memsift.transforms.extraction.replies import merge_replies
@@ -29,7 +29,9 @@ def extract(sentences: pl.DataFrame, options: ExtractionOptions, *, timezone: st
     frame = frame.filter(~pl.col("continues"), pl.col("passed") | own_words).with_row_index("row")
 
     frame = resolve_references(merge_replies(separate_asks(restore_subject(_add_claim(frame)))))
-    frame = frame.with_columns(content=content_words(pl.col("claim")))
+    frame = frame.with_columns(
+        content=content_words(pl.col("claim")), no_clause=is_no_clause(pl.col("claim")) & pl.col("borrowed").is_null()
+    )
     frame = frame.with_columns(reason=rejections.rejection(attachments=options.attachments)).filter("passed")
     frame = add_context(wording.add_body(_add_dates(frame, timezone)))
     unclear = pl.when(rejections.too_unclear()).then(pl.lit("unclear_reference"))

@@ -6,11 +6,8 @@ from memsift.transforms.extraction.cleaning import unshield
 from memsift.transforms.extraction.grammar import (
     FIRST_PERSON,
     capitalised,
-    uncapitalised,
     opens_with_name,
-    inflect,
-    FINITE_VERB,
-    AUXILIARY,
+    uncapitalised,
 )
 from memsift.transforms.extraction.voice import third_person
 
@@ -27,12 +24,9 @@ def add_body(frame: pl.DataFrame) -> pl.DataFrame:
     """Add `body`: the claim in the third person, or as it was said if it has to be a `quote`."""
     claim = pl.col("claim")
     rewritable = pl.col("reason").is_null() & pl.col("english") & pl.col("reported").is_null() & ~pl.col("unmerged")
-    # "Ana said ..." needs a whole clause after it, which an order or a bare phrase is not.
-    verb_first = inflect(uncapitalised(claim).str.extract(r"^\w+", 0), "base").is_not_null()
-    no_clause = ~claim.str.contains(FINITE_VERB) | (verb_first & ~claim.str.contains(rf"^(?:\S+ ){{1,4}}{AUXILIARY}\b"))
-    no_clause &= ~claim.str.contains(FIRST_PERSON) & ~opens_with_name(claim) & pl.col("borrowed").is_null()
+    rewritable &= ~pl.col("trusted") & ~pl.col("no_clause") & ~claim.str.contains(_FORMULA)
     frame = frame.with_columns(
-        told=pl.when(rewritable & ~pl.col("trusted") & ~no_clause & ~claim.str.contains(_FORMULA)).then(claim),
+        told=pl.when(rewritable).then(claim),
         listener=pl.when(claim.str.contains(_PERSONAL_YOU) & ~claim.str.contains(_GENERIC_YOU)).then("listener"),
     )
     return third_person(frame, "told").with_columns(

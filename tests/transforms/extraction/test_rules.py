@@ -32,6 +32,7 @@ REWRITES = {
     "The office closes at six": "Ana said the office closes at six",
     "ben: hi | Oh wow, Ben, I adopted a lurcher lol": "Ana adopted a lurcher",
     "ben: hi | You owe me 50 euros": "Ben owes Ana 50 euros",
+    "ben: hi | All commits must be signed before release": "Ana said all commits must be signed before release",
     "Been learning Welsh": "Ana has been learning Welsh",
     "Moving to Lisbon tomorrow": "Ana is moving to Lisbon on Feb 12, 2026",
     "Moving to Lisbon was hard": "Ana said moving to Lisbon was hard",
@@ -71,7 +72,7 @@ QUOTES = {
     "ben: hi | cat: hi | You owe me 50 euros": 'Ana said: "You owe me 50 euros"',
     "ben: hi | Running lets you clear your head": 'Ana said: "Running lets you clear your head"',
     "Always answer in French": 'Ana instructed: "Always answer in French"',
-    "ben: Why did you leave yesterday? | Migraine": 'Asked "Why did you leave on Feb 10, 2026?", Ana answered: "Migraine"',
+    "ben: Why did you go yesterday? | Work": 'Asked "Why did you go on Feb 10, 2026?", Ana answered: "Work"',
     "Ich wohne in Köln.": 'Ana said: "Ich wohne in Köln."',
 }
 REJECTIONS = {
@@ -86,6 +87,8 @@ REJECTIONS = {
     "I'm on the bus, talk later": "passing_context",
     "assistant: Would you like more detail? | Yes": "passing_context",
     "ben: hi | I hope you enjoy the concert": "about_listener",
+    "ben: hi | A cabin by a lake sounds lovely": "about_listener",
+    "ben: hi | Gardening can be a great way to unwind after work": "generality",
     "Here is the output:": "incomplete",
     "I really appreciate everything": "vague",
     "It was blue": "unclear_reference",
