@@ -7,6 +7,7 @@ import duckdb
 import orjson
 import polars as pl
 from duckdb.sqltypes import DuckDBPyType
+from pyarrow.dataset import Dataset, dataset
 
 from memsift.errors import MemsiftError
 from memsift.reports.runs import main_recall, read_runs
@@ -15,6 +16,7 @@ from memsift.store.sql import connect
 from memsift.store.views import VIEWS, view
 from memsift.transforms.schemas import TEXTS, TIME, Columns
 
+_LARGE = ("messages", "decisions", "memories")
 _COUNTS = (
     *("files", "unchanged_files", "records", "new_messages", "messages", "judged_messages", "held_back"),
     *("added", "removed", "memories", "active", "llm_tokens", "llm_failed_windows"),
@@ -37,10 +39,18 @@ _PLAIN_TYPES = {
 }
 
 
-def tables(store: Snapshot) -> dict[str, pl.LazyFrame]:
+def tables(store: Snapshot) -> dict[str, pl.LazyFrame | Dataset]:
     """What a query can read."""
+    views = {name: view(store, name) for name in VIEWS}
+    # Arrow streams the large tables, where a view would sort them in memory; SQL promises no order anyway.
+    streamed = {
+        name: dataset(files, schema=views[name].collect_schema().to_arrow())
+        for name in _LARGE
+        if (files := store.files(name))
+    }
     return {
-        **{name: view(store, name) for name in VIEWS},
+        **views,
+        **streamed,
         "sources": store.scan("sources").select("scope", "file", "format", "records").sort("scope", "file"),
         "runs": pl.defer(lambda: _runs(store.root), schema=RUN_COLUMNS),
     }
@@ -48,7 +58,7 @@ def tables(store: Snapshot) -> dict[str, pl.LazyFrame]:
 
 def run_query(store: Snapshot, query: str) -> pl.DataFrame:
     """The result of one query that only reads."""
-    # Polars reads the tables and hands over their rows, so DuckDB needs no file at all, not even a temporary one.
+    # DuckDB is handed the rows, so it needs no file at all, not even a temporary one.
     with connect(temp_directory="") as database:
         offered = tables(store)
         for name, rows in offered.items():
@@ -58,10 +68,10 @@ def run_query(store: Snapshot, query: str) -> pl.DataFrame:
             statements = database.extract_statements(query)
             if len(statements) != 1 or statements[0].type.name not in _READING:
                 raise MemsiftError(f"Give one query that only reads, such as a SELECT from {', '.join(offered)}.")
-            result = database.execute(query)
+            result = database.sql(query)
             columns = [
                 duckdb.SQLExpression(f"#{number}::{_plain(kind)}").alias(name)
-                for number, (name, kind, *_) in enumerate(result.description, start=1)
+                for number, (name, kind) in enumerate(zip(result.columns, result.types, strict=True), start=1)
             ]
             return database.from_arrow(result.to_arrow_table()).select(*columns).pl()
         except duckdb.Error as error:

@@ -8,15 +8,16 @@ WITH scored AS (
 ),
 binned AS (
     -- Scores are 32-bit, where 0.9 is a hair under 0.9; the nudge puts it in the bin that starts there.
-    SELECT guard, reason, least(floor(value::DOUBLE * $bins + 1e-4), $bins - 1)::INTEGER AS bin
-    FROM scored UNPIVOT (value FOR guard IN (low_score, phatic, filler, acknowledgment, repetition, low_confidence))
+    SELECT reason, floor(COLUMNS(* EXCLUDE reason)::DOUBLE * $bins + 1e-4)::INTEGER, count(*) AS sentences
+    FROM scored
+    GROUP BY ALL
 )
 SELECT
     guard,
-    bin,
-    count(*) FILTER (reason = 'accepted') AS kept,
-    count(*) FILTER (reason = guard) AS dropped_here,
-    count(*) FILTER (reason NOT IN ('accepted', guard)) AS dropped_elsewhere
-FROM binned
+    least(place, $bins - 1) AS bin,
+    coalesce(sum(sentences) FILTER (reason = 'accepted'), 0) AS kept,
+    coalesce(sum(sentences) FILTER (reason = guard), 0) AS dropped_here,
+    coalesce(sum(sentences) FILTER (reason NOT IN ('accepted', guard)), 0) AS dropped_elsewhere
+FROM binned UNPIVOT (place FOR guard IN (COLUMNS(* EXCLUDE (reason, sentences))))
 GROUP BY guard, bin
 ORDER BY guard, bin
