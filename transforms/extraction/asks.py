@@ -120,12 +120,15 @@ def separate_asks(frame: pl.DataFrame) -> pl.DataFrame:
         & ~claim.str.contains(rf"{FIRST_PERSON}|\?")
         & (content_words(claim) >= 4)
     )
+    # A statement about oneself with a question mark on it: "So now I have two jobs and no car?"
+    uptalk = ~pl.col("inquiry") & ~pl.col("request") & claim.str.contains(FIRST_PERSON)
+    uptalk &= (claim.str.count_matches(" ") >= 7) & ~claim.str.contains(rf"\b(?:{MODAL}|need|{WH_WORD} (?:I|to))\b")
     reported = (
         pl.when(claim.str.contains(_STANDING_ORDER) & ~claim.str.contains(_NO_ORDER))
         .then(pl.lit("instructed"))
         .when(told.is_not_null() | ~asks)
         .then(None)
-        .when("presumes")
+        .when(pl.col("presumes") | uptalk)
         .then(pl.lit("asked"))
         .when(advice | (claim.str.contains(r"(?i)^let us ") & claim.str.contains(PARTICULAR)))
         .then(pl.lit("suggested"))
