@@ -1,5 +1,6 @@
 """`run` and `ingest`."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,41 +17,84 @@ from memsift.cli.shared import (
     settings_from,
     warn,
 )
-from memsift.errors import MemsiftError
+from memsift.errors import MemsiftError, SettingsError
 
 if TYPE_CHECKING:
-    from memsift.flows.job import Job, Outcome
+    from memsift.flows.job import Job
+    from memsift.flows.outcome import Outcome
     from memsift.settings import Settings
 
-WARNINGS_SHOWN = 20
-
-Paths = Annotated[list[Path], typer.Argument(help="Exports: files, folders or archives.", show_default=False)]
+_PATHS = "Exports: files, folders or archives."
+Paths = Annotated[list[Path], typer.Argument(help=_PATHS, show_default=False)]
+OptionalPaths = Annotated[
+    list[Path] | None, typer.Argument(help=f"{_PATHS} Without any, the stored messages are used.", show_default=False)
+]
 Direct = Annotated[bool, typer.Option("--direct", help="Call the stages without Prefect.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Exit 1 if any input could not be read.")]
 Trusted = Annotated[bool, typer.Option("--trusted", help="Store the input as written. Secrets are still masked.")]
 Format = Annotated[str | None, typer.Option("--format", help="Read the input as this format, not by its content.")]
 AllowRemoval = Annotated[bool, typer.Option("--allow-removal", help="Go ahead even if many memories would go.")]
 Questions = Annotated[Path | None, typer.Option("--questions", help="Measure recall on these questions.")]
+FailUnder = Annotated[
+    list[str] | None,
+    typer.Option("--fail-under", metavar="METRIC=X", help="Exit 1 below this, such as recall@3=0.8. Repeatable."),
+]
+FailOver = Annotated[
+    list[str] | None, typer.Option("--fail-over", metavar="stored_share=X", help="Exit 1 if more than this is stored.")
+]
+NoText = Annotated[bool, typer.Option("--no-text", help="Leave all chat text out of the report.")]
+Cluster = Annotated[
+    str | None, typer.Option("--cluster", metavar="ADDRESS", help="Judge on this Dask scheduler's workers, or `local`.")
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show which memories would come and go, and change nothing.")]
 
 
 def run(
-    paths: Paths,
+    paths: OptionalPaths = None,
     scope: ScopeOption = "default",
     questions: Questions = None,
     direct: Direct = False,
+    dry_run: DryRun = False,
     trusted: Trusted = False,
     strict: Strict = False,
     input_format: Format = None,
     allow_removal: AllowRemoval = False,
+    fail_under: FailUnder = None,
+    fail_over: FailOver = None,
+    no_text: NoText = False,
+    cluster: Cluster = None,
     store: StoreOption = DEFAULT_STORE,
     config: ConfigOption = None,
     overrides: SetOption = None,
 ) -> None:
     """Run the whole job: exports in; memories and a report out."""
     from memsift.flows.job import Job
+    from memsift.store.manifest import MANIFEST
 
-    job = Job(tuple(paths), store, scope, trusted, strict=strict, allow_removal=allow_removal, questions=questions)
-    execute(job, _settings(config, overrides, input_format), direct=direct)
+    if not paths and not (store / MANIFEST).exists():
+        raise SettingsError(f"There is no store at {store} to run again. Give the path of an export.")
+    if cluster and (direct or dry_run):
+        raise SettingsError("--cluster runs through Prefect, so it does not go with --direct or --dry-run.")
+    if dry_run and (fail_under or fail_over):
+        raise SettingsError("--dry-run measures nothing, so it does not go with --fail-under or --fail-over.")
+    job = Job(
+        tuple(paths or ()),
+        store,
+        scope,
+        trusted,
+        strict=strict,
+        allow_removal=allow_removal,
+        questions=questions,
+        fail_under=tuple(fail_under or ()),
+        fail_over=tuple(fail_over or ()),
+        no_text=no_text,
+        cluster=usable_cluster(cluster),
+    )
+    settings = settings_from(config, with_format(overrides, input_format))
+    if dry_run:
+        _show_preview(job, settings)
+    else:
+        execute(job, settings, direct=direct)
 
 
 def ingest(
@@ -69,44 +113,60 @@ def ingest(
     from memsift.flows.job import Job
 
     job = Job(tuple(paths), store, scope, trusted, ingest_only=True, strict=strict, allow_removal=allow_removal)
-    execute(job, _settings(config, overrides, input_format), direct=direct)
+    execute(job, settings_from(config, with_format(overrides, input_format)), direct=direct)
 
 
 def execute(job: "Job", settings: "Settings", *, direct: bool) -> None:
     """Run a job, and print its warnings and summary."""
-    from memsift.flows.job import run_job
+    from memsift.flows.job import check, run_job
 
     with progress_bars() as progress:
-        outcome = run_job(job, settings, progress=progress)
-    faults = [skip for skip in outcome.ingested.skips if not skip.expected]
-    for skip in faults[:WARNINGS_SHOWN]:
-        place = ", ".join(filter(None, (skip.file, skip.position)))
-        warn(f"skipped {place}: {skip.detail}" + (f" ({skip.count:,} times)" if skip.count > 1 else ""))
-    if len(faults) > WARNINGS_SHOWN:
-        warn(f'and {len(faults) - WARNINGS_SHOWN:,} more; `memsift sql "FROM skips"` lists them')
-    _summarise(outcome)
-    if faults and job.strict:
-        raise MemsiftError("Some input could not be read, and --strict was given. The rest is stored.")
+        if direct:
+            outcome = run_job(job, settings, progress=progress)
+        else:
+            from memsift.flows.server import prefect_api
+
+            check(job, settings)
+            progress("Starting Prefect", 0, None)
+            with prefect_api():
+                from memsift.flows.flow import run_flow
+
+                progress("Starting Prefect", 1, 1)
+                outcome = run_flow(job, settings, progress=progress)
+    _show(outcome)
+    outcome.raise_if_failed()
 
 
-def _settings(config: Path | None, overrides: list[str] | None, input_format: str | None) -> "Settings":
-    return settings_from(config, [*(overrides or ()), *([f"input.format={input_format}"] if input_format else ())])
+def with_format(overrides: list[str] | None, input_format: str | None) -> list[str]:
+    """`--set` overrides, with `--format` as one more."""
+    return [*(overrides or ()), *([f"input.format={input_format}"] if input_format else ())]
 
 
-def _summarise(outcome: "Outcome") -> None:
-    read = outcome.ingested
-    say(f"Files      {read.files:,} ({read.unchanged_files:,} unchanged)")
-    say(f"Messages   {read.messages:,} ({read.new_messages:,} new)")
-    skipped: dict[str, int] = {}
-    for skip in read.skips:
-        skipped[skip.cause] = skipped.get(skip.cause, 0) + skip.count
-    if skipped:
-        say(f"Skipped    {', '.join(f'{count:,} {cause}' for cause, count in sorted(skipped.items()))}")
-    if outcome.judged and outcome.judged.held_back:
-        say(f"Held back  {outcome.judged.held_back:,} conversations that are still going on")
-    if stored := outcome.published:
-        say(
-            f"Memories   {stored.memories:,} ({stored.added:,} new, {stored.removed:,} removed, {stored.active:,} active)"
-        )
-    if outcome.report:
-        say(f"Report     {outcome.report}")
+def usable_cluster(cluster: str | None) -> str | None:
+    """`--cluster`, provided that the extra is installed."""
+    if cluster and not find_spec("prefect_dask"):
+        raise MemsiftError("--cluster needs the dask extra. Install it with: pip install 'memsift[dask]'")
+    return cluster
+
+
+def _show(outcome: "Outcome") -> None:
+    for warning in outcome.warnings():
+        warn(warning)
+    say(outcome.text())
+
+
+def _show_preview(job: "Job", settings: "Settings") -> None:
+    import polars as pl
+
+    from memsift.flows.preview import preview
+
+    with progress_bars() as progress:
+        found = preview(job, settings, progress=progress)
+    several_scopes = pl.concat([found.removed, found.added])["scope"].n_unique() > 1
+    for sign, memories in (("-", found.removed), ("+", found.added)):
+        for memory_id, scope, text in memories.iter_rows():
+            say(f"{sign} {memory_id[:8]} {f'[{scope}] ' if several_scopes else ''}{' '.join(text.split())}")
+    _show(found.outcome)
+    say(f"Dry run    would add {found.added.height:,} and remove {found.removed.height:,}; nothing was changed")
+    if found.refusal:
+        warn(f"a real run would be refused: {found.refusal}")

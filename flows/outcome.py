@@ -1,0 +1,103 @@
+"""What a job did, in counts and in words. Prefect stores both, so neither holds chat text."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from memsift.errors import MemsiftError
+from memsift.readers import Skip
+from memsift.stages.ingest import Ingested
+from memsift.stages.judge import Judged
+from memsift.stages.publish import Published
+
+REASONS_SHOWN = 3
+WARNINGS_SHOWN = 20
+
+
+@dataclass
+class Outcome:
+    """The results of the stages that ran."""
+
+    ingested: Ingested
+    judged: Judged | None = None
+    published: Published | None = None
+    record: dict[str, Any] | None = None  # what `record_run` wrote
+    report: Path | None = None
+    failures: list[str] = field(default_factory=list)  # they fail the run, but do not undo its commit
+
+    @property
+    def faults(self) -> list[Skip]:
+        """The input that could not be read, as opposed to what is left out on purpose."""
+        return [skip for skip in self.ingested.skips if not skip.expected]
+
+    def counts(self) -> dict[str, int]:
+        read = self.ingested
+        counts = {name: getattr(read, name) for name in ("files", "unchanged_files", "records", "new_messages")}
+        counts["skipped"] = sum(skip.count for skip in read.skips)
+        if self.judged:
+            counts |= {"judged_messages": self.judged.messages, "held_back": self.judged.held_back}
+        return counts | (asdict(self.published) if self.published else {})
+
+    def warnings(self) -> Iterator[str]:
+        faults = self.faults
+        for skip in faults[:WARNINGS_SHOWN]:
+            place = ", ".join(filter(None, (skip.file, skip.position)))
+            yield f"skipped {place}: {skip.detail}" + (f" ({skip.count:,} times)" if skip.count > 1 else "")
+        if len(faults) > WARNINGS_SHOWN:
+            yield f'and {len(faults) - WARNINGS_SHOWN:,} more; `memsift sql "FROM skips"` lists them'
+
+    def summary(self) -> dict[str, str]:
+        """A few short lines, by heading."""
+        read, skipped = self.ingested, Counter[str]()
+        for skip in read.skips:
+            skipped[skip.cause] += skip.count
+        lines = {
+            "Files": f"{read.files:,} ({read.unchanged_files:,} unchanged)" if read.files else "",
+            "Messages": f"{read.messages:,} ({read.new_messages:,} new)",
+            "Skipped": _commonest(skipped),
+        }
+        if self.judged and self.judged.held_back:
+            lines["Held back"] = f"{self.judged.held_back:,} (conversations that are still going on)"
+        if self.record and (stored := self.published):
+            dropped, share = Counter(self.record["reasons"]), self.record["stored_share"]
+            sentences, kept = dropped.total(), dropped.pop("accepted", 0)
+            lines |= {
+                "Sentences": f"{kept:,} of {sentences:,} kept",
+                "Dropped": _commonest(dropped, REASONS_SHOWN),
+                "Memories": f"{stored.memories:,} ({stored.added:,} new, {stored.removed:,} removed, "
+                f"{stored.active:,} active)",
+                "Stored": "" if share is None else f"{share:.0%} of the typed text",
+                **_recall(self.record["evaluation"]),
+                "Report": str(self.report or ""),
+            }
+        return {heading: line for heading, line in lines.items() if line}
+
+    def text(self) -> str:
+        return "\n".join(f"{heading:<10} {line}" for heading, line in self.summary().items())
+
+    def raise_if_failed(self) -> None:
+        if self.failures:
+            raise MemsiftError(f"The store is updated, but {'; '.join(self.failures)}.")
+
+
+def _commonest(counts: Counter[str], shown: int | None = None) -> str:
+    top = counts.most_common(shown)
+    rest = counts.total() - sum(count for _, count in top)
+    return ", ".join(f"{count:,} {name}" for name, count in [*top, ("other", rest)] if count)
+
+
+def _recall(evaluation: dict[str, Any] | None) -> dict[str, str]:
+    if not evaluation:
+        return {}
+    modes = []
+    for mode, k in evaluation["k"].items():
+        metric = f"recall@{k}"
+        found, baseline = evaluation["metrics"][mode][metric], evaluation["baseline"][metric]
+        modes.append(f"{mode}@{k} {found:.2f} (keeping everything: {baseline:.2f})")
+    unknown = evaluation["unknown_evidence"]
+    return {
+        "Recall": f"{', '.join(modes)} on {evaluation['questions']:,} questions",
+        "Unknown": f"{unknown:,} of the questions' evidence ids, counted as missed" if unknown else "",
+    }
