@@ -15,6 +15,8 @@ from memsift.readers import (
     discord,
     files,
     layout,
+    locomo,
+    longmemeval,
     native,
     openai_messages,
     parquet_file,
@@ -47,6 +49,8 @@ class JsonFormat(Protocol):
 
 # The most particular first.
 _JSON_FORMATS: dict[str, JsonFormat] = {
+    "locomo": locomo,
+    "longmemeval": longmemeval,
     "chatgpt": chatgpt,
     "claude_ai": claude_ai,
     "discord": discord,

@@ -18,6 +18,8 @@ FormatName = Literal[
     "telegram",
     "whatsapp",
     "openai_messages",
+    "locomo",
+    "longmemeval",
     "json_rows",
     "csv",
     "parquet",
