@@ -13,6 +13,8 @@ from memsift.transforms.extraction.dates.tokens import split
 
 __all__ = ["find_period", "resolve_dates"]
 
+_DATED_NUMBER = f"{YEAR}|[0-9][dwmyh][a-z]"  # a year, or a count run into its unit: "3wks"
+
 
 def resolve_dates(frame: pl.DataFrame, *, column: str, timezone: str) -> pl.DataFrame:
     """Rewrite the relative times in `column` as seen from `sent_at` in `timezone`, and add the event's range.
@@ -21,7 +23,7 @@ def resolve_dates(frame: pl.DataFrame, *, column: str, timezone: str) -> pl.Data
     wording, and has a range only if it states a date in full.
     """
     southern = timezone.startswith(words("date_southern_zones"))
-    may_hold_date = rf"(?i-u:\b(?:{'|'.join(sorted(keywords()))})\b)|{YEAR}"
+    may_hold_date = rf"(?i-u:\b(?:{'|'.join(sorted(keywords()))})\b)|{_DATED_NUMBER}"
     said = frame.select(
         text=pl.col(column).cast(pl.String),
         now=pl.col("sent_at").cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(timezone).dt.replace_time_zone(None),
@@ -40,7 +42,7 @@ def resolve_dates(frame: pl.DataFrame, *, column: str, timezone: str) -> pl.Data
 
 def find_period(text: str, today: date | None) -> tuple[date, date] | None:
     """The first and last day of the period that a query names. Without `today`, only one that is stated in full."""
-    if keywords().isdisjoint(re.findall(r"\w+", text.lower())) and not re.search(YEAR, text):
+    if keywords().isdisjoint(re.findall(r"\w+", text.lower())) and not re.search(_DATED_NUMBER, text):
         return None
     sentence = split(text)
     mentions = find_mentions(sentence, datetime.combine(today, time(12)) if today else None, asking=True)

@@ -131,7 +131,7 @@ def _offset_from(at: Moment, amount: str, word: str, inner: str) -> Period | Non
 
 @rule(f"(a week|a fortnight) (?:on )?(?P<inner>today|tomorrow|{WEEKDAY})")
 def _a_week_on(at: Moment, amount: str, inner: str) -> Period | None:
-    return read(f"{amount} from {inner}", at) if at.tense == "future" else None
+    return None if at.looks_back else read(f"{amount} from {inner}", at)
 
 
 @rule(f"{THE}{WHICH} ([0-9]+|{_VAGUE_COUNT}) ({UNIT})s")
@@ -156,13 +156,19 @@ def _stretch_count_first(at: Moment, count: str, which: str, units: str) -> Peri
     return read(f"{which} {count} {units}", at)
 
 
+@rule(f"{THE}{WHICH} (24|48|72) hours")
+def _stretch_of_hours(at: Moment, which: str, hours: str) -> Period | None:
+    period = read(f"{which} {int(hours) // 24} days", at)
+    return period and period._replace(start=min(period.start, at.today), end=max(period.end, at.today))
+
+
 @rule(f"the (coming) ({UNIT}s)")
 def _open_stretch(at: Moment, which: str, units: str) -> Period | None:
     period = read(f"{which} few {units}", at)
     return period and period._replace(name=period.name.replace("few ", ""))
 
 
-@rule(f"({WEEKDAY})(?: of| in| ,)? (?P<inner>.*\\bweek(?:end)?\\b.*)")
+@rule(f"(?:this |next )?({WEEKDAY})(?: of| in| ,)? (?P<inner>.*\\bweek(?:end)?\\b.*)")
 def _day_of_week(at: Moment, name: str, inner: str) -> Period | None:
     week = read(inner, at)
     if not week or week.days not in (2, 7) or inner.startswith("a "):
@@ -225,7 +231,7 @@ def _nth(at: Moment, rank: str, unit: str | None, inner: str) -> Period | None:
     return period and period._replace(suffix=whole.suffix, guessed=whole.guessed)
 
 
-@rule("(?P<inner>(?:this|last|next) month) on the (#[0-9]+)")
+@rule(f"(?P<inner>(?:this|last|next) month)(?: on)? {THE}(#[0-9]+)")
 def _month_then_day(at: Moment, inner: str, rank: str) -> Period | None:
     return read(f"{rank} of {inner}", at)
 
@@ -253,6 +259,12 @@ def _rest(at: Moment, inner: str) -> Period | None:
     if not whole or not whole.start <= at.today <= whole.end:
         return None
     return whole._replace(start=at.today, name=f"the rest of {whole.name}", preposition="for")
+
+
+@rule("(week|month|quarter|year) to date")
+def _to_date(at: Moment, unit: str) -> Period:
+    whole = holding(at.today, unit)
+    return whole._replace(end=at.today, name=f"{whole.name} up to {holding(at.today, 'day').name}")
 
 
 @rule("(earlier|later)(?: on)? (?P<inner>today|tonight|this .+)")

@@ -55,6 +55,8 @@ def _replacement(sentence: Sentence, mention: Mention, linked: bool) -> tuple[in
     start, end, period, tense = mention
     before, after = sentence.word(start - 1), sentence.word(end)
     adverb = f"{period.preposition} {period.name}".strip()
+    if after in ("noon", "midday", "midnight", "lunchtime"):
+        adverb += " at"
     if after == "'s":
         following = sentence.word(end + 1)
         if following in word_set("date_determiners") or following in ("going", "gonna", "been", "not", "when"):

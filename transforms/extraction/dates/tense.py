@@ -10,13 +10,14 @@ Tense = Literal["past", "perfect", "present", "future"]
 _BE = frozenset(("am", "is", "are", "'s", "i'm", "im", "we're", "they're", "you're", "be", "isn't", "aren't"))
 _HAVE = frozenset(("have", "has", "i've", "ive", "we've", "they've", "you've", "haven't", "hasn't", "havent"))
 _CLAUSE_ENDS = frozenset((".", "!", "?", ";", "but", "because", "so"))
-_BOOKING = re.compile(r"\b(?:signed up for|registered for|invited|booked|scheduled|tickets?)\b")
+_BOOKING = re.compile(r"\b(?:signed up for|registered for|accepted|invited|booked|scheduled|tickets?)\b")
 _REACH = 30  # words; a verb further off than this governs something else
 
 
 def tense_at(sentence: Sentence, start: int, end: int, default: Tense) -> Tense:
     """The tense that governs the words from `start` up to `end`: that of the verb before them, or else after."""
-    if sentence.word(start - 1) == "since":
+    before = sentence.word(start - 1)
+    if before == "since" or (before == "from" and "still" in sentence.words[max(start - 4, 0) : start]):
         return "past"
     for indexes in (range(start - 1, max(start - _REACH, -1), -1), range(end, min(end + _REACH, len(sentence.words)))):
         for index in indexes:
@@ -45,6 +46,8 @@ def _shown_by(sentence: Sentence, index: int) -> Tense | None:
         if before in _HAVE or before == "'s":
             return "present" if word == "got" else "perfect"
         return "perfect" if word == "been" else "past"
+    if word == "'s" and before in ("he", "she", "it") and after.endswith("ing"):
+        word = "is"
     if word in _BE and word not in ("be", "'s"):
         doing = [word for word in sentence.words[index + 1 : index + 3] if word.endswith("ing")]
         return "future" if doing and doing[0] not in word_set("date_states") else "present"

@@ -24,6 +24,7 @@ _TOKEN = "|".join(
         r"(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.(?= [0-9])",
         r"new year'?s (?:eve|day)\b|christmas (?:eve|day)\b|valentine'?s day\b",
         r"(?:yesterday|today|tomorrow|tonight)(?=s\b)",  # "todays match"
+        r"[0-9]+(?=(?:days?|weeks?|wks?|months?|mos?|years?|yrs?|hrs?)\b)",
         r"'s\b",
         r"[$€£#@]?\w+(?:'(?!s\b)\w+)?",
         r"\S",

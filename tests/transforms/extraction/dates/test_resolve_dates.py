@@ -92,6 +92,11 @@ def test_a_date_is_stored_at_the_precision_spoken(said, stored, start, end):
     I flew in yesterday and leave Sunday | I flew in on Feb 10, 2026 and leave on Sunday, Feb 15, 2026
     I fly today and back two days later  | I fly on Feb 11, 2026 and back two days later
     I saw Edge of Tomorrow yesterday     | I saw Edge of Tomorrow on Feb 10, 2026
+    I heard she's flying on Friday       | I heard she's flying on Friday, Feb 13, 2026
+    I'm still sore from Sunday           | I'm still sore from Sunday, Feb 8, 2026
+    I accepted a job starting in March   | I accepted a job starting in March 2026
+    I gave up 10yrs ago                  | I gave up in 2016
+    It's due tomorrow noon               | It's due on Feb 12, 2026 at noon
     My exam is Tomorrow                  | My exam is on Feb 12, 2026
     My son was born yesterday            | My son was born on Feb 10, 2026
     """),
