@@ -40,15 +40,12 @@ def report(
     def write(snapshot: Snapshot) -> Path:
         if not questions:
             return write_report(snapshot, output=output, no_text=no_text)
-        from memsift.reports.evaluation import evaluate
+        from memsift.flows.assessment import assess
         from memsift.reports.questions import read_questions
-        from memsift.reports.sweep import pareto
 
-        asked = read_questions(questions, scope)
         with progress_bars() as progress:
-            evaluation = evaluate(snapshot, asked, settings, progress=progress).summary()
-        points = pareto(snapshot, asked, settings)
-        return write_report(snapshot, output=output, no_text=no_text, evaluation=evaluation, pareto=points)
+            evaluation, front = assess(snapshot, read_questions(questions, scope), settings, [], progress)
+        return write_report(snapshot, output=output, no_text=no_text, evaluation=evaluation, pareto=front)
 
     say(str(read_current(store, write)))
 
