@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from memsift._version import __version__
-from memsift.cli import browse, demo, edit, export, init, recall, report, run, schedule
+from memsift.cli import browse, demo, edit, export, init, recall, report, run, schedule, train
 from memsift.cli.shared import printable
 from memsift.errors import MemsiftError, SettingsError, text_free_errors
 
@@ -35,6 +35,7 @@ COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
     "Judge and tune it": {
         "report": report.report,
         "sql": report.sql,
+        "train": train.train,
     },
 }
 

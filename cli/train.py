@@ -2,6 +2,8 @@
 
 import json
 import shlex
+import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -28,29 +30,32 @@ def train(
     overrides: SetOption = None,
 ) -> None:
     """Refit the label scorer on the shipped examples and your own labels, and report its held-out quality."""
+    from memsift.models import training
     from memsift.models.encoder import load_encoder
     from memsift.models.scorer import ScorerOptions, load_scorer
-    from memsift.models.training import FOLDS, fit, held_out_scores, quality, shipped_examples, team_labels, with_team
 
     if output.suffix != ".npz":
         raise typer.BadParameter("the name must end in .npz", param_hint="--output")
     settings = settings_from(config, overrides)
-    team = team_labels(labels, settings.secrets) if labels else None
-    examples = shipped_examples() if team is None else with_team(shipped_examples(), team)
-    vectors = load_encoder(settings.encoder).encode(examples["text"].to_list())
-    fit(examples, vectors, settings.encoder.model).save(output)
-
+    team = training.team_labels(labels, settings.secrets) if labels else None
+    examples = training.shipped_examples() if team is None else training.with_team(training.shipped_examples(), team)
     tested = examples if team is None else team
-    scores = {"refitted, held out": held_out_scores(examples, vectors, tested.height)}
+    print(f"Fitting on {examples.height:,} examples, which takes about a minute.", file=sys.stderr)
+
+    vectors = load_encoder(settings.encoder).encode(examples["text"].to_list())
+    head = training.fit(examples, vectors, settings.encoder.model)
+    held_out = training.held_out(examples, vectors, tested.height, settings.gate)
+    qualities = {}
     if team is not None:
-        shipped = load_scorer(ScorerOptions(), settings.encoder)
-        scores["shipped"] = shipped.score(team["text"].to_list(), vectors[: team.height])
+        head = replace(head, leniency=training.best_leniency(held_out))
+        shipped = load_scorer(ScorerOptions(), settings.encoder).score(team["text"].to_list(), vectors[: team.height])
+        qualities["shipped"] = training.quality(team, shipped, settings.gate)
+    qualities["refitted, held out"] = held_out[head.leniency]
+    head.save(output)
+
     facts = int(tested["keep"].sum())
-    say(f"Fitted on {examples.height:,} examples.")
-    say(f"Tested in {FOLDS} folds on {facts:,} to keep and {tested.height - facts:,} to drop.\n")
-    rows = [
-        [name, *(f"{share:.1%}" for share in quality(tested, found, settings.gate))] for name, found in scores.items()
-    ]
+    say(f"On {facts:,} sentences to keep and {tested.height - facts:,} to drop:\n")
+    rows = [[name, *(f"{share:.1%}" for share in quality)] for name, quality in qualities.items()]
     say_table(["head", "facts kept", "junk rejected"], rows)
     say(f"\nTo use the new weights, pass --set {shlex.quote(f'scorer.head={output.resolve()}')}")
     say(f"or put head = {json.dumps(str(output.resolve()), ensure_ascii=False)} under [scorer] in memsift.toml.")

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -41,7 +42,7 @@ CUES = {
 def cues(texts: Sequence[str]) -> np.ndarray:
     """The damped count of each of CUES in each text."""
     column = pl.Series(texts, dtype=pl.String)
-    return np.log1p(np.column_stack([column.str.count_matches(cue).to_numpy() for cue in CUES.values()]))
+    return np.column_stack([column.str.count_matches(cue).log1p().to_numpy() for cue in CUES.values()])
 
 
 def terms(texts: Sequence[str]) -> pl.DataFrame:
@@ -73,6 +74,7 @@ class Head:
     cue_weights: np.ndarray
     vector_weights: np.ndarray
     bias: np.ndarray
+    leniency: float = 1.0  # how much of `loss_cost` applies; a team's labels may ask for less
 
     def logits(self, texts: Sequence[str], vectors: np.ndarray) -> np.ndarray:
         """Calibrated log-odds: of `fact`, and of each other label given that the text is a fact or junk."""
@@ -92,7 +94,7 @@ class Head:
         scores = _sigmoid(logits)
         cost = loss_cost(texts, social=scores[:, JUNK_KINDS].sum(axis=1).clip(max=1))
         scores[:, JUNK_KINDS] *= 1 - scores[:, [FACT]]
-        scores[:, FACT] = _sigmoid(logits[:, FACT] + np.log(cost))
+        scores[:, FACT] = _sigmoid(logits[:, FACT] + self.leniency * np.log(cost))
         kinds = scores[:, FACT_KINDS]
         scores[:, FACT_KINDS] = scores[:, [FACT]] * np.where(kinds < 0.5, kinds, kinds.clip(min=LIKELY_KIND_FLOOR))
         return scores.round(DECIMALS).astype(np.float32)
@@ -113,13 +115,13 @@ class Head:
         """Read what `save` wrote. Nothing is unpickled."""
         try:
             with np.load(path, allow_pickle=False) as saved:
-                arrays = {field.name: saved[field.name] for field in fields(cls)}
+                arrays: dict[str, Any] = {field.name: saved[field.name] for field in fields(cls)}
                 current = tuple(saved["labels"]) == LABELS and list(saved["cues"]) == list(CUES)
         except (OSError, ValueError, KeyError, EOFError, TypeError, BadZipFile):
             raise MemsiftError(f"{path} holds no scorer weights. Make them with `memsift train`.") from None
         if not current:
             raise MemsiftError(f"{path} was made by another version of memsift. Run `memsift train` again.")
-        return cls(**{**arrays, "encoder": str(arrays["encoder"])})
+        return cls(**{name: array if array.ndim else array.item() for name, array in arrays.items()})
 
 
 def _sigmoid(logits: np.ndarray) -> np.ndarray:

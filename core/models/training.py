@@ -4,7 +4,9 @@ Examples are frames of `text`, `keep`, `labels` (null where only `keep` is known
 """
 
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,7 +16,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from memsift import data
 from memsift.errors import MemsiftError
-from memsift.models.head import CUES, FACT, FACT_KINDS, Head, cues, loss_cost, terms
+from memsift.models.head import CUES, FACT, FACT_KINDS, Head, cues, terms
 from memsift.models.label_file import read_labels
 from memsift.transforms.guards.decision import GateOptions, decide
 from memsift.transforms.guards.language import is_english
@@ -25,8 +27,16 @@ FOLDS = 5
 # Inverse regularisation, and the size of a term and of a cue beside a unit vector. Chosen by held-out log loss.
 STRENGTH, TERM_SCALE, CUE_SCALE = 3.0, 0.25, 0.3
 MIN_TERM_COUNT = 2
-TEAM_WEIGHT = 3.0
+TEAM_WEIGHT = 10.0
+LENIENCIES = (1.0, 0.75, 0.5, 0.25, 0.0)
 NEVER = -20.0  # the log-odds of a label that has too few examples to fit
+
+
+class Quality(NamedTuple):
+    """Two shares from 0 to 1."""
+
+    facts_kept: float
+    junk_rejected: float
 
 
 def shipped_examples() -> pl.DataFrame:
@@ -50,9 +60,7 @@ def team_labels(path: Path, secrets: SecretOptions) -> pl.DataFrame:
 
 def with_team(shipped: pl.DataFrame, team: pl.DataFrame) -> pl.DataFrame:
     """A team's labels, then the shipped examples that they do not overrule."""
-    # The team has already decided what it can afford to lose, so its junk must outweigh the benefit of the doubt.
-    weight = TEAM_WEIGHT * np.where(team["keep"], 1, loss_cost(team["text"].to_list(), np.zeros(team.height)))
-    own = team.select("text", "keep", "labels", weight=weight)
+    own = team.select("text", "keep", "labels", weight=TEAM_WEIGHT)
     return pl.concat([own, shipped.join(own, on="text", how="anti", maintain_order="left")])
 
 
@@ -79,24 +87,32 @@ def fit(examples: pl.DataFrame, vectors: np.ndarray, encoder: str, labels: Colle
     )
 
 
-def held_out_scores(examples: pl.DataFrame, vectors: np.ndarray, first: int) -> np.ndarray:
-    """The scores of the `first` examples, each from a head that was fitted without it. Kinds of fact score 0."""
-    scores = np.zeros((first, len(LABELS)), np.float32)
+def held_out(examples: pl.DataFrame, vectors: np.ndarray, first: int, gate: GateOptions) -> dict[float, Quality]:
+    """The quality at each leniency on the `first` examples, each judged by a head that was fitted without it."""
+    scores = np.zeros((len(LENIENCIES), first, len(LABELS)), np.float32)
     for _, held in _folds(examples["keep"].head(first).to_numpy()):
         seen = np.setdiff1d(np.arange(examples.height), held)
+        # The kinds of fact hardly ever change an outcome, and fitting them takes most of the time.
         head = fit(examples[seen], vectors[seen], "", labels=["fact", *NEGATIVE_LABELS])
-        scores[held] = head.score(examples["text"].gather(held).to_list(), vectors[held])
-    return scores
+        texts = examples["text"].gather(held).to_list()
+        scores[:, held] = [replace(head, leniency=leniency).score(texts, vectors[held]) for leniency in LENIENCIES]
+    return {leniency: quality(examples.head(first), scores[at], gate) for at, leniency in enumerate(LENIENCIES)}
 
 
-def quality(labelled: pl.DataFrame, scores: np.ndarray, gate: GateOptions) -> tuple[float, ...]:
-    """The shares of facts kept and of junk rejected when the label guards decide by the given scores."""
+def best_leniency(qualities: dict[float, Quality]) -> float:
+    """The leniency that agrees best with the labels, where facts count double. A tie goes to the more lenient."""
+    return max(qualities, key=lambda at: (2 * qualities[at].facts_kept + qualities[at].junk_rejected, at))
+
+
+def quality(labelled: pl.DataFrame, scores: np.ndarray, gate: GateOptions) -> Quality:
+    """How well the label guards agree with `keep` when they decide by the given scores."""
     no_verdict = pl.lit(None, pl.String)
-    scored = labelled.select("keep", statement="text").hstack(pl.DataFrame(scores, LABELS, orient="row"))
-    scored = scored.with_columns(english=True, trusted=False, repetition=0.0, reason=no_verdict, detail=no_verdict)
-    kept, keep = pl.col("reason").is_null(), pl.col("keep")
-    decided = decide(scored, gate.model_copy(update={"enabled": True}))
-    return decided.select(facts_kept=kept.filter(keep).mean(), junk_rejected=(~kept).filter(~keep).mean()).row(0)
+    scored = pl.DataFrame(scores, LABELS, orient="row").with_columns(
+        statement=labelled["text"], english=True, trusted=False, repetition=0.0, reason=no_verdict, detail=no_verdict
+    )
+    kept = decide(scored, gate.model_copy(update={"enabled": True}))["reason"].is_null().to_numpy()
+    keep = labelled["keep"].to_numpy()
+    return Quality(float(kept[keep].mean()), float(1 - kept[~keep].mean()))
 
 
 def _target(index: int) -> pl.Expr:
@@ -112,7 +128,7 @@ def _folds(target: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
 
 def _calibrated(features: sparse.csr_matrix, target: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Coefficients and then the intercept of a logistic model, with Platt scaling on held-out folds multiplied in."""
-    model = LogisticRegression(C=STRENGTH, solver="liblinear", random_state=0)
+    model = LogisticRegression(C=STRENGTH, solver="liblinear", tol=1e-3, random_state=0)
     unseen = np.zeros((len(target), 1))
     for seen, held in _folds(target):
         unseen[held, 0] = model.fit(features[seen], target[seen], weight[seen]).decision_function(features[held])

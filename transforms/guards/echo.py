@@ -53,7 +53,7 @@ def _neighbours(sentences: pl.DataFrame) -> pl.DataFrame:
         rows.filter(pl.col("reason").is_null(), pl.col("question").is_null(), ~own_claim)
         .with_columns(
             restating=statement.str.contains(RESTATING),
-            stems=_stems(statement.str.replace_all(RESTATING, " ")),
+            stems=_stems(statement),
             particulars=_stems(statement.str.extract_all(_particular()).list.join(" ")),
             heard_row=pl.int_ranges(pl.col("row") - ROWS_BACK, "row"),
         )

@@ -15,6 +15,7 @@ OTHER_LETTER = r"[\p{L}&&\P{Latin}]"
 DENSE_LETTER = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]"  # each says about as much as three Latin letters
 NOT_PROSE = r"https?://\S+|\S*@\S+|\[[^\]]*\]"  # addresses, mentions, masks and photo captions
 ACCENTED = r"^[a-z]*[\p{Ll}&&\P{ASCII}]"  # in lower case: names such as "José" are at home in any language
+PRONOUN_I = r"^i |\bI\b"  # elsewhere in a sentence, a small i means "and" or "in" in many languages
 PLAIN = r"^\p{Latin}\p{Ll}{2,}$"
 UNSPEAKABLE = "|".join([r"[b-df-hj-np-tv-xz]{4}", r"^[^aeiouy]+$", *(letter * 3 for letter in ascii_lowercase)])
 UNKNOWN_WORDS = 3  # so many, and as many again for each English word, are a language that the lists lack
@@ -30,7 +31,7 @@ def is_english(text: pl.Expr) -> pl.Expr:
     lower = word.str.to_lowercase().str.replace("’", "'", literal=True)
     known = lower.is_in(words("english_markers"))
     found = prose.str.extract_all(LATIN_WORD).list.unique()
-    english = found.list.eval(known).list.sum()
+    english = found.list.eval(known).list.sum() + prose.str.contains(PRONOUN_I)
     foreign = found.list.eval(lower.is_in(words("foreign_markers")) | word.str.contains(ACCENTED)).list.sum()
     unknown = found.list.eval(~known & word.str.contains(PLAIN) & ~lower.str.contains(UNSPEAKABLE)).list.sum()
 
