@@ -2,8 +2,10 @@
 
 import polars as pl
 
-from memsift.transforms.consolidation.assertions import ASSERTION, POINTING, assertions, holds
-from memsift.transforms.consolidation.subjects import MENTION, mentions, split
+from memsift.transforms.consolidation.assertions import ASSERTION, POINTING, assertions
+from memsift.transforms.consolidation.lexicon import holds
+from memsift.transforms.consolidation.mentions import MENTION, mentions
+from memsift.transforms.consolidation.subjects import split
 from memsift.transforms.consolidation.wording import canonical, gist
 from memsift.transforms.schemas import Columns
 
@@ -26,7 +28,9 @@ UNRESOLVED_TIME = r"today|tonight|tomorrow|yesterday|ago|(?:last|next|this) (?:w
 
 def annotate(drafts: pl.DataFrame) -> pl.DataFrame:
     """Add the columns of ANNOTATIONS to drafts, keeping their order."""
-    claims = drafts.select("type", "subjects", "event_start", claim=pl.coalesce("claim", "text", pl.lit("")))
+    claims = drafts.select(
+        "type", "subjects", "event_start", claim=pl.coalesce(pl.col("claim").replace("", None), "text", pl.lit(""))
+    )
     claims = split(claims.with_row_index("row"))
     claims = claims.with_columns(
         wording=canonical(claims["predicate"]),
@@ -34,13 +38,16 @@ def annotate(drafts: pl.DataFrame) -> pl.DataFrame:
     )
     for name, found in (("mentions", mentions(claims)), ("assertions", assertions(claims))):
         lists = found.group_by("row").agg(pl.struct(pl.exclude("row")).alias(name))
-        claims = claims.join(lists, on="row", how="left", maintain_order="left").with_columns(pl.col(name).fill_null([]))
+        claims = claims.join(lists, on="row", how="left", maintain_order="left").with_columns(
+            pl.col(name).fill_null([])
+        )
 
     wording = pl.col("wording")
     short = wording.str.count_matches(" ", literal=True) < 9
     vague = short & holds(wording, POINTING)
     happened = wording.str.contains(f"^(?:{HAPPENED}) ") | pl.col("type").is_in(["event", "task"])
-    recurring = (happened & ~wording.str.contains(f"^(?:{ONCE})(?: |$)") & pl.col("event_start").is_null()) | holds(wording, UNRESOLVED_TIME)
+    undated = happened & pl.col("event_start").is_null() & ~wording.str.contains(f"^(?:{ONCE})(?: |$)")
+    recurring = undated | holds(wording, UNRESOLVED_TIME)
     doubt = pl.col("reported").str.extract("(?i)(think|believe|guess|suspect|reckon|maybe|perhaps)").str.to_lowercase()
     annotations = claims.select(
         "mentions",

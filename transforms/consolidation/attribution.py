@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from memsift.transforms.consolidation.people import Directory, identify, people_table
+from memsift.transforms.consolidation.people import Directory, group_key, identify, people_table
 
 
 class Attribution(NamedTuple):
@@ -34,10 +34,12 @@ def attribute(drafts: pl.DataFrame, known: Directory, team_size: int) -> Attribu
     small = small.with_columns(size=pl.len().over("scope", "conversation_id"))
     others = mentions.drop("person_id")
     addressed = others.filter(kind="you").join(small.filter(size=2), on=["scope", "conversation_id"])
-    defined = others.filter(kind.is_in(["group", "person"])).with_columns(key=pl.col("name").str.to_lowercase())
+    defined = others.filter(kind.is_in(["group", "person"])).with_columns(key=group_key(pl.col("name")))
     defined = defined.join(known.groups, on=["scope", "key"])
-    teams = others.filter(kind="group", name="team").join(defined, on="place", how="anti")
+    teams = others.filter(kind == "group", group_key(pl.col("name")) == "team").join(defined, on="place", how="anti")
     teams = teams.join(small.filter(pl.col("size") <= team_size), on=["scope", "conversation_id"])
+    # Between two people, "my team" is the one that the listener is not on.
+    teams = teams.filter((pl.col("name") != "my team") | (pl.col("size") > 2))
     found = [addressed.filter(person != speaker), defined, teams]
     members = pl.concat(frame.select("place", member=person) for frame in found)
 
@@ -57,7 +59,7 @@ def attribute(drafts: pl.DataFrame, known: Directory, team_size: int) -> Attribu
         )
         .with_columns(trust=pl.when("own").then(pl.lit("fact")).otherwise(pl.lit("hearsay")))
     )
-    thing = speaker + pl.coalesce(pl.col("name").str.to_lowercase(), kind)
+    thing = speaker + pl.coalesce(group_key(pl.col("name")), kind)
     actors = mentions.filter(role="actor").select(
         "order",
         actor=pl.when(kind == "self").then(speaker).otherwise(pl.coalesce(person, thing)),

@@ -26,7 +26,8 @@ def supersessions(drafts: pl.DataFrame, actors: pl.DataFrame) -> pl.DataFrame:
         .unnest("assertions")
         .join(actors.filter(~pl.col("anyone")), on="order")
         .with_columns(
-            topic=pl.struct(pl.when("shared").then("scope").otherwise("actor"), "slot", "timeline").hash(), scheduled=pl.col("slot").str.starts_with("when ")
+            topic=pl.struct(pl.when("shared").then("scope").otherwise("actor"), "slot", "timeline").hash(),
+            scheduled=pl.col("slot").str.starts_with("when "),
         )
         .with_columns(
             ends=pl.col("ends") & (pl.col("scheduled") | ~pl.col("ahead")),

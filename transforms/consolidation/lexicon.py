@@ -1,23 +1,29 @@
 """Word lists as regex pieces and look-up tables."""
 
-import re
-from collections.abc import Iterable
 from functools import cache
 
 import polars as pl
 
 from memsift.data import words
+from memsift.transforms.patterns import any_of
 
 # Spelt out because Unicode classes make a regex many times slower to compile and to run.
 EDGE = r"(?-u:\b)"
 WORD = r"[^ ,;:!?()]+"
-CAPITALISED = r"(?-i:\p{Lu})[^ ,.;:!?()'\"]*(?:'(?-i:[A-Z])[a-z]+)?"
-
-
-def either(entries: Iterable[str]) -> str:
-    """A regex for any one of the entries, the longest first."""
-    ordered = sorted(entries, key=lambda entry: (-len(entry), entry))
-    return "(?:" + "|".join(re.escape(entry).replace("\\ ", " ") for entry in ordered) + ")"
+FEW = rf"{WORD}(?: {WORD}){{0,3}}?"
+CAPITALISED = r"(?-i:[A-ZÀ-ÞĆČĐİŁŚŞŠŻŽΑ-ΩА-Я])[^ ,.;:!?()'\"]*(?:'(?-i:[A-Z])[a-z]+)?"
+MONTH = (
+    r"(?i-u:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|"
+    r"oct(?:ober)?|(?:nov|dec)(?:ember)?)"
+)
+WEEKDAY = r"(?i-u:(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
+# A date as the extractor writes it, or as it was typed in a message that has no time.
+DATE = (
+    rf"(?:(?:(?i-u:on|in|since|around|as of|during|over|back in) )?(?:the [a-z]+ of )?(?:{WEEKDAY},? )?"
+    rf"(?:(?:{MONTH}|spring|summer|autumn|fall|winter) [0-9, -]*){{0,2}}[0-9]{{4}}|"
+    rf"(?i-u:last|this) (?:week|weekend|month|year|spring|summer|autumn|fall|winter|{WEEKDAY})|(?i-u:today|yesterday)|"
+    rf"(?:{WORD} ){{1,3}}(?:days?|weeks?|months?|years?|while) ago|(?i-u:in|since) {MONTH})"
+)
 
 
 @cache
@@ -27,9 +33,10 @@ def synonyms(*lists: str) -> dict[str, str]:
     return {word: entry[0] for entry in entries for word in entry}
 
 
+@cache
 def listed(*lists: str) -> str:
-    """A regex for any word of the named lists."""
-    return either(synonyms(*lists))
+    """A regex for any word of the named lists, in either case."""
+    return f"(?i-u:{any_of(synonyms(*lists))})"
 
 
 def among(text: pl.Expr, *lists: str) -> pl.Expr:
@@ -40,3 +47,8 @@ def among(text: pl.Expr, *lists: str) -> pl.Expr:
 def name_key(name: pl.Expr) -> pl.Expr:
     """A name without case, accents or a leading @, so that it matches however it was typed."""
     return name.str.normalize("NFKD").str.replace_all(r"[\u0300-\u036f]|^@", "").str.to_lowercase().str.strip_chars()
+
+
+def holds(text: pl.Expr, alternatives: str) -> pl.Expr:
+    """Whether text holds one of the alternatives as whole words, in either case."""
+    return text.str.contains(rf"{EDGE}(?i:{alternatives}){EDGE}")

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import polars as pl
 
 from memsift.transforms.consolidation.lexicon import among, name_key, synonyms
-from memsift.transforms.consolidation.subjects import DISTINCTION, RELATIONS, TITLE
+from memsift.transforms.consolidation.mentions import DISTINCTION
+from memsift.transforms.consolidation.subjects import RELATIONS, TITLE
 from memsift.transforms.ids import digest
 from memsift.transforms.schemas import NAMES, PEOPLE
 
@@ -25,6 +26,11 @@ class Directory(NamedTuple):
 def named_id(key: pl.Expr, *more: pl.Expr) -> pl.Expr:
     """The id of someone who is only spoken of."""
     return digest("scope", pl.lit("name"), key, *more)
+
+
+def group_key(name: pl.Expr) -> pl.Expr:
+    """ "The design team" and "our design team" are the group "design team"."""
+    return name_key(name).str.replace("^(?:the|my|our) ", "")
 
 
 def sole(frame: pl.DataFrame, by: list[str], alias: str) -> pl.DataFrame:
@@ -72,13 +78,12 @@ def directory(speakers: pl.DataFrame, names: pl.DataFrame) -> Directory:
             names.select("scope", key=name_key(pl.col("person")), person_id=PERSON),
         ]
     ).with_columns(alias=pl.int_range(pl.len()) < aliases.height)
-    group = name_key(pl.col("name")).str.replace("^(?:the|my|our) ", "")
     return Directory(
         handles=speakers.select("scope", "speaker", merged, absorbed=merged != PERSON).unique(),
         labels=labels.with_columns(merged, rank=pl.col("rank") + 4 * (merged != PERSON).cast(pl.Int32)),
         keys=pl.concat([keys.with_columns(alias=False), chosen]).with_columns(merged).unique(),
         present=speakers.select("scope", "conversation_id", merged).unique(),
-        groups=names.filter(kind="group").select("scope", key=group, person_id=merged).unique(),
+        groups=names.filter(kind="group").select("scope", key=group_key(pl.col("name")), person_id=merged).unique(),
     )
 
 

@@ -1,0 +1,38 @@
+"""What a rule for changing facts is, and the pieces that rules are written with.
+
+A rule gives a slot a value. Of two statements on one person's slot with different values, the later one replaces the
+earlier if it `ends` and the earlier `yields`. A slot that can hold many things has the thing in its name, and "yes" or
+"no" as its value, so that "like tea" and "like coffee" never meet.
+"""
+
+from typing import Literal, NamedTuple
+
+from memsift.transforms.consolidation.lexicon import CAPITALISED, DATE, EDGE
+
+
+class Rule(NamedTuple):
+    """`pattern` must match a whole canonical clause (see `wording`). `slot` and `value` may use its groups."""
+
+    slot: str
+    value: str
+    pattern: str
+    ends: Literal["always", "marked", "never"] = "always"  # marked: only with a word of change, such as "now"
+    yields: bool = True  # false for an event, which stays true whatever follows
+    unless: str | None = None
+
+
+PROPER = rf"{CAPITALISED}(?: (?:(?:de|of|upon|am|&) )?{CAPITALISED}){{0,3}}"
+THE = r"(?:(?:an?|the|my|our|his|her|their) )?"
+SWITCHED = r"(?:switched|migrated|moved|changed|upgraded|went back|gone back|ported)(?: over| back)?"
+
+_CIRCUMSTANCE = (
+    r"(?:every|each|daily|weekly|regularly|most|once|twice|a lot|all|on|in|at|with|when|for|after|before|since|"
+    r"because|during|from|until|as|near|by|last|this|today|yesterday|to|so|which|where|instead|about)"
+)
+# Any circumstance: "every morning", "with Bob".
+TAIL = rf"(?:(?:,| {_CIRCUMSTANCE}{EDGE}| [0-9(-]).*)?"
+# Only a date or a reason, which do not narrow a statement as "after dinner" would.
+WHEN = (
+    rf"(?: (?:{DATE}|for good|completely|entirely|altogether))*"
+    r"(?:,? (?:because|since|due to|for (?:my )?health|after [^ ]+ years)(?: .*)?)?"
+)

@@ -1,0 +1,131 @@
+"""Rules for what people own, use and do, and for "my X is Y"."""
+
+from memsift.transforms.consolidation.lexicon import FEW, WORD, listed
+from memsift.transforms.consolidation.slots import PROPER, SWITCHED, TAIL, THE, WHEN, Rule
+
+NUMBER = r"[$€£¥]?[0-9][0-9.,:]*"
+BECAME = (
+    r"(?:is|are|(?:(?:has|have|was|were|got|has been|is) )?(?:changed|increased|decreased|rose|risen|dropped|fell|"
+    r"grew|raised|cut|reduced|lowered|updated|(?:went |gone )?(?:up|down))(?: from [^ ]+)? to)"
+)
+# Denying one of these, or anything in the past or future, takes back no earlier statement.
+NO_HABIT = (
+    r"^(?:not )?(?:[a-z]+[^e ]ed|used|the|was|were|had|did|will|would|could|should|might|may|got|went|left|quit|met|"
+    r"won|lost|made|took|gave|bought|sold|ran|came|became|saw|ate|know|think|mean|feel|see|get|say|mind|hope|wish) "
+)
+PASTIME = r"(?:smok|vap|drink|run|jog|swim|cycl|meditat|gambl|danc|paint|climb|surf|ski|driv|knit|teach|volunteer)"
+
+
+def tools() -> list[Rule]:
+    """`assertions` adds the product's kind to a slot that starts with "tool", so only its rivals replace it."""
+    product = listed("products")
+    got = r"(?:bought|got|upgraded to|(?:traded|swapped|replaced) .{1,30} (?:for|with))"
+    a_fine = rf"{THE}(?:(?:brand new|new|used|old|[0-9]{{4}}|red|blue|black|white|silver|gr[ae]y|green) )*"
+    device = rf"{a_fine}({product}(?: {WORD}){{0,2}}?){WHEN}"
+    switched = rf"{SWITCHED} (?:from {THE}{FEW} )?to"
+    uses = r"(?:use|chose|prefer|drink|wear|be on|be with|run on|(?:write|code|indent) (?:in|with)|started using)"
+    usual = r"(?: [0-9.]+)?(?: as my .+| every [a-z]+| daily| for (?:everything|coding|indentation))?"
+    runs = r"(?:uses?|runs? on|is (?:hosted |built |written )?(?:on|in|with))"
+    moved_job = rf"{SWITCHED} {THE}({FEW}) (?:from {FEW} )?(?:over )?to ({product}){WHEN}"
+    no_car = "drive a (?:lot|bit|car|hard|bus|truck|van|manual|stick)|for work"
+    return [
+        Rule("car", "$1", rf"drive an? {a_fine}({FEW}){TAIL}", unless=no_car),
+        Rule("car", "none", rf"(?:sold|got rid of) (?:my|our|the) car{WHEN}|not (?:have a car|drive)", yields=False),
+        Rule("device", "$1", rf"(?:have|use|{got}|{switched}) {device}", ends="marked"),
+        Rule("device", "$1", rf"the phone is {device}"),
+        Rule("tool", "$1", rf"(?:{uses}|{switched}) {THE}({product}){usual}{WHEN}", ends="marked"),
+        Rule("tool", "$1", rf"the (?:main |preferred )?(?:editor|(?i:ide|os)|database|browser|shell) is ({product})"),
+        Rule("tool preferred", "$1", rf"prefer {THE}({product})(?: over .+)?"),
+        Rule("tool for $2", "$1", rf"(?:use|{switched}) ({product}) (?:for|as) ({FEW}){WHEN}", ends="marked"),
+        Rule("tool for $2", "$1", rf"chose ({product}) (?:for|as) ({FEW}){WHEN}"),
+        Rule("tool for $1", "$2", rf"the ({FEW}) (?:{runs}|(?:has |was )?{switched}) ({product}){WHEN}", ends="marked"),
+        Rule("tool for $1", "$2", moved_job),
+        Rule("means of $2", "$1", rf"(?:use|chose) ({FEW}) (?:for|as) ({FEW}){WHEN}", ends="never"),
+        Rule("means of $2", "$1", rf"{switched} ({FEW}) (?:for|as) ({FEW}){WHEN}"),
+        Rule(
+            "commute",
+            "$1",
+            r"(?:take the )?(bus|train|tram|subway|metro|bike|cycle|walk|drive) to work.*",
+            ends="marked",
+        ),
+        Rule("prefer $1 over $2", "yes", rf"prefer ({FEW}) over ({FEW})"),
+        Rule("prefer $2 over $1", "no", rf"prefer ({FEW}) over ({FEW})", yields=False),
+        Rule("prefer $2", "no", rf"prefer ({FEW}) over ({FEW})", ends="marked", yields=False),
+    ]
+
+
+def properties() -> list[Rule]:
+    """A value is a name or a number: "My manager is Priya" gives one, and "My manager is kind" does not."""
+    attribute = rf"(?:{WORD} ){{0,2}}?{listed('attributes')}(?: (?:for|of|at|on) {FEW})?"
+    value = rf"{THE}(?:Dr\.? )?({PROPER}|[^ ]*[0-9@/_][^ ]*(?: [0-9][^ ]*)*)"
+    amount = rf"(?:about |around |roughly )?({NUMBER}k?)(?: ?(?:dollars|euros|pounds|USD|EUR|GBP))?"
+    quantity = rf"{amount}(%| ?[A-Za-z]+)??(?:(?: an?| per|/) ?(?:hour|week|month|year))?{WHEN}"
+    no_quantity = rf"{listed('occasions')} is|[0-9] ?[ap]m| (?:is|to) (?:19|20)[0-9]{{2}}$"
+    changed = r"(?:changed|switched|updated|raised|increased|cut|lowered|reduced|set|upped) (?:my|our|the)"
+    measured = r"weigh|earn|make|pay|wear(?: a)? size|(?:wake up|get up|go to bed|start work|finish work) at|sleep|work"
+    # One of many, or no choice at all: "my favourite part was", "my favourite cafe is closed".
+    no_choice = (
+        r"favourite (?:part|thing|way|memor|moment|1|bit)|"
+        r" (?:is|are) (?:closed|closing|broken|gone|back|out|on|in|at|so|very|not|coming|playing|touring)(?: |$)"
+    )
+    passing = "(?:question|option|idea|thing|day|hour|minute|week|meeting|problem|exam|interview)s"
+    colour = r"(black|brown|blonde?|red|gr[ae]y|blue|pink|purple|green)"
+    return [
+        Rule("$1", "$2", rf"the (favourite [^,]{{1,40}}?) {BECAME} ({FEW}){TAIL}", unless=no_choice),
+        Rule("$1", "$2", rf"the ({attribute}) {BECAME} {value}{WHEN}"),
+        Rule("$1", "$2", rf"{changed} ({attribute}) (?:from {FEW} )?to {THE}({FEW}){WHEN}"),
+        Rule("$1", "$2", rf"the (major|role|title|job title|position) is {THE}([a-z]+(?: [a-z]+)?)", ends="marked"),
+        Rule("major", "$1", r"(?:be majoring|major) in (.+)", ends="marked"),
+        Rule("manager", "$1", rf"(?:report to|have a new manager,?) ({PROPER}){WHEN}"),
+        Rule("hair colour", "$1$2", rf"the hair is (?:dyed )?{colour}|dyed my hair {colour}{WHEN}"),
+        Rule(
+            "amount of $1 $3",
+            "$2",
+            rf"the ({WORD}(?: {WORD}){{0,5}}?) (?:{BECAME}|costs?) {quantity}",
+            unless=no_quantity,
+        ),
+        Rule("amount of $1 $3", "$2", rf"{changed} ({FEW}) (?:from [^ ]+ )?to {quantity}"),
+        Rule("$1 $3 $4", "$2", rf"(?:usually )?({measured}) {amount}( ?[a-z]+)??((?: (?:an?|per|in|for|on) [a-z ]+)?)"),
+        Rule("count of $2", "$1", r"have ([0-9]+) ((?:[a-z]+ )?(?:[a-z]+s|child|children|cat|dog))", unless=passing),
+        Rule("dose of $3 $2 $4", "$1", rf"take ({NUMBER}) ?(mg|mcg|units|IU) (?:of )?({WORD})(.*)"),
+    ]
+
+
+def habits() -> list[Rule]:
+    """Anything in the present tense, and the ways of taking it back."""
+    often = r"(?:(?:always|usually|often|regularly|sometimes) )?"
+    act = rf"(?:be )?{WORD}(?: (?:to|in|at|on|for|with|from))?(?: {WORD}){{1,4}}?"
+    phrase = rf"{WORD}(?: {WORD}){{0,9}}?"
+    keeps = (
+        r"(?:drink|eat|play|use|do|practi[sc]e|take|go to|have|drive|ride|wear|study|subscribe to|chose|"
+        r"be (?:on|in|a member of|[a-z]+ing))"
+    )
+    dropped = (
+        r"(?:gave up|given up|quit|sold|cancelled|dropped|ditched|got rid of|cut out|stopped|be off|be done with|"
+        r"gave away|(?:moved|switched|migrated) (?:off|away from))"
+    )
+    replaced = (
+        rf"(?:{SWITCHED} from|replaced|swapped|ditched|dropped|traded(?: in)?) {THE}({FEW}) (?:to|with|for) {FEW}"
+    )
+    denied = " (?:not|no longer) "
+    return [
+        Rule("$1", "yes", rf"{often}({act}){TAIL}", unless=f"^not |{NO_HABIT}"),
+        Rule("$1", "yes", rf"{often}({phrase})", unless=f"^not |{NO_HABIT}"),
+        Rule("$1$2$3", "yes", rf"{often}(?:be |go )?({PASTIME}[a-z]?(?:e|ing)?){TAIL}|(smoke|vape) .*|be a (smoke)r"),
+        Rule("$1", "yes", rf"(?:started|be back to|took up|resumed) ([a-z]+ing(?: {FEW})??){WHEN}"),
+        Rule("$1", "no", rf"not ({phrase}){WHEN}", unless=NO_HABIT),
+        Rule("$1", "no", rf"stopped ([a-z]+ing(?: {phrase})??){WHEN}"),
+        Rule("$1", "no", rf"used to ({phrase})", yields=False),
+        Rule("$1 is $2", "yes", rf"the ({FEW}) (?:is|are) ({FEW})", unless=denied),
+        Rule("$1 is $2", "no", rf"the ({FEW}) (?:is|are){denied}({FEW})"),
+        Rule("$1 $2", "yes", rf"the ({FEW}) (uses? {FEW})", unless=denied),
+        Rule("$1 $2", "no", rf"the ({FEW}) (?:does not|do not|no longer) (uses? {FEW})"),
+        # "I gave up coffee" does not say what was done with it.
+        Rule("keep $1", "yes", rf"{often}{keeps} {THE}({FEW})(?: subscription| membership)?{TAIL}", ends="never"),
+        Rule(
+            "keep $1", "yes", rf"(?:have|drive|ride) an? (?:{WORD} )??({PROPER}|{listed('products')}).*", ends="never"
+        ),
+        Rule("keep $1", "no", rf"{dropped} {THE}({FEW})(?: subscription| membership)?{WHEN}", yields=False),
+        Rule("keep $1", "no", rf"{replaced}{WHEN}", yields=False, unless=" to .+ for "),
+        Rule("keep $1", "no", rf"{keeps} {FEW} (?:instead of|rather than) ({FEW})", yields=False),
+    ]
