@@ -37,6 +37,8 @@ _PERSONAL = re.compile(
     r"|(?:i|we)(?:'m|'re|'ve| am| are| have| had| was| were| \w+ed))\b",
     re.IGNORECASE,
 )
+_FIRST_PERSON = {"does": "do", "is": "am", "has": "have"}
+_AGREEMENT = re.compile(r"\b(?:[Dd]oes|[Ii]s|[Hh]as)(?= I\b)")
 _SEARCHES = ThreadPoolExecutor(3, thread_name_prefix="memsift-search")
 
 
@@ -156,7 +158,7 @@ def _people_named(text: str, roster: Roster) -> tuple[list[Person], str]:
         if any(person.handle for person in people):
             possessive = text[end : end + 2] in ("'s", "’s")
             text = text[:start] + ("my" if possessive else "I") + text[end + 2 * possessive :]
-    return named, text
+    return named, _AGREEMENT.sub(lambda verb: _FIRST_PERSON[verb[0].lower()], text)
 
 
 def summarise(turns: Sequence[str], scope: Scope, max_chars: int = 300) -> str:

@@ -16,7 +16,8 @@ MIDPOINT, SPREAD = 0.5, 0.15
 # The same for the cross-encoder's logits. Trained on web search, it is harsh on chat.
 RERANK_MIDPOINT, RERANK_SPREAD = -5.0, 2.5
 # As BM25's k1: how soon more sightings of a word stop adding to its score.
-SATURATION = 0.5
+SATURATION = 0.7
+USUAL_TERMS = 15  # in a message
 # People tell of an event for about a week.
 TOLD_WITHIN = timedelta(days=7)
 LONG_EVENT = timedelta(days=31)
@@ -74,12 +75,16 @@ def _words_found(candidates: pl.DataFrame, query: Query, index: IndexOptions) ->
     """The weighted share of the query's terms that a memory or its surroundings hold, as in BM25F."""
     if not query.terms:
         return pl.lit(0.0)
-    weights = {"own": 1.0, **{field: getattr(index, field) for field in SURROUNDINGS}}
-    wanted = pl.DataFrame({"term": [f" {term} " for term in query.terms], "share": list(query.terms.values())})
+    weights = {"own": pl.lit(1.0)}
+    for field, offsets in SURROUNDINGS.items():
+        # A word says less about a long message than about a short one.
+        length = pl.col(f"{field}_terms").str.count_matches(" ", literal=True) / (USUAL_TERMS * len(offsets))
+        weights[field] = getattr(index, field) * 2 / (1 + length)
     sightings = pl.sum_horizontal(
         weight * pl.col(f"{field}_terms").str.contains(pl.col("term"), literal=True)
         for field, weight in weights.items()
     )
+    wanted = pl.DataFrame({"term": [f" {term} " for term in query.terms], "share": list(query.terms.values())})
     pairs = candidates.select(pl.col("^.*_terms$")).join(wanted, how="cross", maintain_order="left_right")
     found = pairs.select(pl.col("share") * sightings * (SATURATION + 1) / (sightings + SATURATION)).to_series()
     return found.reshape((candidates.height, wanted.height)).arr.sum()
