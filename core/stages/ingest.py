@@ -160,7 +160,7 @@ def _plain(name: pl.Expr) -> pl.Expr:
 
 
 def _excluded(exclude: ExcludeOptions) -> pl.Expr:
-    matches = [pl.lit(False)]
+    matches = [pl.repeat(False, pl.len())]  # Polars fails to broadcast a filled scalar over a large frame
     if exclude.channels:
         channels = pl.lit(pl.Series([name for name in exclude.channels if name], dtype=pl.String))
         matches += [pl.col("channel_key").is_in(_key(channels).implode())]

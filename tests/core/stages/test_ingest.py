@@ -104,3 +104,11 @@ def test_an_unchanged_file_is_not_parsed_again_but_its_faults_are_still_told(cha
     assert "line 2" in ingest(chat, path).stderr
     monkeypatch.delattr("memsift.readers.read")
     assert "line 2" in chat.call("ingest", path, "--direct", "--strict", exit_code=1).stderr
+
+
+def test_an_export_of_several_batches_is_read_whole(chat):
+    rows = [
+        {"conversation": str(n // 50), "speaker": "ana", "text": f"Line {n} " + "x y " * 30} for n in range(130_000)
+    ]
+    chat.run(rows, command="ingest")
+    assert sorted(chat.texts("messages")) == sorted(row["text"].strip() for row in rows)
