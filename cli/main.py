@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from memsift._version import __version__
-from memsift.cli import browse, demo, edit, export, init, recall, report, run, schedule, train
+from memsift.cli import browse, demo, edit, evaluate, export, init, recall, report, run, schedule, train, tune
 from memsift.cli.shared import printable
 from memsift.errors import MemsiftError, SettingsError, text_free_errors
 
@@ -33,6 +33,9 @@ COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "group": edit.group,
     },
     "Judge and tune it": {
+        "eval": evaluate.evaluate,
+        "tune": tune.tune,
+        "questions": tune.start_questions,
         "report": report.report,
         "sql": report.sql,
         "train": train.train,

@@ -6,6 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 from memsift.reports.contents import SCORE_BINS, Contents
+from memsift.reports.evaluation import STAGES
 from memsift.reports.figures import Row
 from memsift.reports.runs import Run, main_recall
 from memsift.transforms.guards.decision import LABEL_GUARDS, SHORTEST_SHARE
@@ -17,11 +18,6 @@ BASELINE = "keep everything"
 CATEGORIES_SHOWN = 10
 LABEL_CHARS = 30
 MARKED_RUNS = 40  # with more, a dot for each run hides the line
-STAGE_NAMES = {
-    "guard": "dropped by a guard",
-    "secret": "masked as a secret",
-    "under_min_score": "under recall's minimum",
-}
 
 # Apart for colour-blind readers too. What is stored is always teal.
 TEAL, PALE_TEAL, BLUE, ORANGE, PURPLE, GREY, INK = (
@@ -182,7 +178,7 @@ def _misses(evaluation: dict[str, Any]) -> Figure:
     for mode, stages in evaluation["misses"].items():
         reasons = evaluation["miss_reasons"][mode]
         details = ["".join(f"<br>{code}: {n:,}" for code, n in reasons.get(stage, {}).items()) for stage in stages]
-        names = [STAGE_NAMES.get(stage, stage.replace("_", " ")) for stage in stages]
+        names = [STAGES[stage] for stage in stages]
         bars.append(
             _bars(f"{mode}, top {evaluation['k'][mode]}", names, list(stages.values()), MODE_COLOURS[mode])
             | {"texttemplate": "%{x:,}", "textposition": "outside"}

@@ -10,7 +10,7 @@ import polars as pl
 from memsift.store.snapshot import Snapshot
 from memsift.store.sql import connect
 
-_STORE_TABLES = ("messages", "decisions", "memories")
+_STORE_TABLES = ("messages", "decisions", "memories", "citations")
 
 
 def query(name: str, tables: dict[str, pl.DataFrame], store: Snapshot | None = None, **parameters: Any) -> pl.DataFrame:

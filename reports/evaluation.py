@@ -21,18 +21,18 @@ from memsift.transforms.search.terms import terms
 
 CUTOFFS = (1, 3, 5, 10)
 BASELINE = "keep_everything"
-# Where evidence can be lost, in the order of the pipeline.
-STAGES = (
-    "never_ingested",
-    "not_judged",
-    "secret",
-    "guard",
-    "not_extracted",
-    "superseded",
-    "expired",
-    "under_min_score",
-    "ranked_too_low",
-)
+# Where evidence can be lost, in the order of the pipeline, and the same in words.
+STAGES = {
+    "never_ingested": "never ingested",
+    "not_judged": "not judged yet",
+    "secret": "masked as a secret",
+    "guard": "dropped by a guard",
+    "not_extracted": "not extracted",
+    "superseded": "superseded",
+    "expired": "expired",
+    "under_min_score": "under recall's minimum",
+    "ranked_too_low": "ranked too low",
+}
 _CITED = {"system": pl.String, "number": pl.Int64, "message_id": pl.String, "place": pl.Int64}
 
 
@@ -45,14 +45,30 @@ class Evaluation:
     depths: dict[str, int]  # each mode's k
     min_score: float | None
     evidence: pl.DataFrame  # number, evidence, and message_id, which is null if the store does not know it
+    ranks: pl.DataFrame  # system, number, evidence, and rank, which is null if it was not cited
     scores: pl.DataFrame  # system, number, metric, k, value
-    misses: pl.DataFrame  # mode, number, evidence, message_id, stage, reason, detail
+    misses: pl.DataFrame  # mode, number, evidence, message_id, stage, reason, detail, and the sentence's text
     stored_share: float
 
     @property
     def unknown(self) -> pl.DataFrame:
         """The evidence that the store does not know. It counts as missed."""
         return self.evidence.filter(pl.col("message_id").is_null())
+
+    def per_question(self, *, text: bool) -> list[dict[str, Any]]:
+        """Each question with each mode's `ranks` of its evidence, in the order of the ids, and its `misses`."""
+        ranks = self.ranks.sort("evidence").group_by("system", "number").agg("rank").rows_by_key(["system", "number"])
+        misses = self.misses if text else self.misses.drop("evidence", "detail", "text")
+        missed = misses.rows_by_key("number", named=True)
+        asked = self.questions.select("number", "key", "category", *(["question"] if text else []))
+        return [
+            {
+                **question,
+                "ranks": {mode: ranks[mode, question["number"]][0][0] for mode in self.depths},
+                "misses": missed.get(question["number"], []),
+            }
+            for question in asked.iter_rows(named=True)
+        ]
 
     def summary(self) -> dict[str, Any]:
         """The figures, ready for JSON and without any chat or question text."""
@@ -70,10 +86,11 @@ class Evaluation:
             "miss_reasons": {mode: _reasons(rows) for mode, rows in missed.items()},
             "evidence": self.evidence.n_unique(["number", "evidence"]),
             "unknown_evidence": self.unknown.height,
+            "ambiguous_evidence": self.evidence.group_by("number", "evidence").len().filter(pl.col("len") > 1).height,
             "unscored_questions": self.unscored,
             "k": self.depths,
             "min_score": self.min_score,
-            "questions_digest": fingerprint(sorted(self.questions["key"])),
+            "questions_digest": questions_digest(self.questions),
         }
 
 
@@ -107,17 +124,28 @@ def evaluate(
     systems = [*modes, *map(_unlimited, modes), BASELINE]
     ranks = query("ranks", {"cited": pl.concat(cited), "evidence": evidence}, systems=systems)
 
-    stored, typed = query("stored_share", {}, store).row(0)
     return Evaluation(
         questions=asked,
         unscored=questions.height - asked.height,
         depths=depths,
         min_score=min_score,
         evidence=evidence,
+        ranks=ranks.filter(among("system", list(depths))),
         scores=query("question_scores", {"ranks": ranks.filter(among("system", [*modes, BASELINE]))}, cutoffs=cutoffs),
         misses=_trace(store, asked, evidence, pl.concat(_missed(ranks, *each) for each in depths.items())),
-        stored_share=stored / typed,
+        stored_share=stored_share(store),
     )
+
+
+def stored_share(store: Snapshot) -> float:
+    """Characters in active memories, over characters that people typed."""
+    stored, typed = query("stored_share", {}, store).row(0)
+    return float(stored / typed)
+
+
+def questions_digest(questions: pl.DataFrame) -> str:
+    """The same for the same scorable questions and evidence, in any order."""
+    return fingerprint(sorted(questions.filter(SCORABLE)["key"]))
 
 
 def depth(settings: Settings, mode: Mode, k: int | None) -> int:
@@ -171,10 +199,15 @@ def _missed(ranks: pl.DataFrame, mode: str, k: int) -> pl.DataFrame:
 
 def _trace(store: Snapshot, questions: pl.DataFrame, evidence: pl.DataFrame, missed: pl.DataFrame) -> pl.DataFrame:
     sentences = store.read("decisions", among("message_id", evidence["message_id"].drop_nulls()))
+    # A question names its speaker, and so does every "Hi Ana!".
+    names = terms(sentences["speaker_name"].unique()).explode().drop_nulls().implode()
+    told = {
+        f"{part}_terms": pl.lit(terms(questions[part])).list.set_difference(names) for part in ("question", "answer")
+    }
     tables = {
         "missed": missed,
         "evidence": evidence,
-        "questions": questions.select("number", terms=terms(questions["question"] + " " + questions["answer"])),
+        "questions": questions.select("number", **told),
         "sentences": sentences.with_columns(terms=terms(sentences["text"])),
     }
     return query("misses", tables, store)

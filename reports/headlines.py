@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from memsift.reports.contents import Contents
-from memsift.reports.runs import Run, main_recall
+from memsift.reports.drift import shifts
+from memsift.reports.runs import Run, changed_settings, main_recall
 
 RECALL_GAP = 0.02
-DRIFT_SENTENCES = 100  # fewer new sentences than this say little
-DRIFT_SHARE = 0.15
 NOT_ENGLISH_SHARE = 0.2
 
 
@@ -76,9 +75,8 @@ def changes(contents: Contents) -> Iterator[str]:
     if counts.get("llm_tokens"):
         yield f"The language model used {counted(counts['llm_tokens'], 'token')}."
     was = contents.runs[-2]["settings"] if len(contents.runs) > 1 else {}
-    for name, value in run["settings"].items():
-        if was.get(name, value) != value:
-            yield f"`{name}` went from {json.dumps(was[name])} to {json.dumps(value)}."
+    for name, (old, new) in changed_settings(was, run["settings"]).items():
+        yield f"`{name}` went from {json.dumps(old)} to {json.dumps(new)}."
     if not contents.is_current(run):
         yield "The store has changed since that run, through `add`, `forget` or `ingest`."
 
@@ -134,16 +132,9 @@ def _of_decisions(contents: Contents) -> Iterator[Alert]:
 
 
 def _drift(before: Run, reasons: dict[str, int]) -> Iterator[Alert]:
-    """Compares the new sentences alone with the old: in a store of years, one odd night would not move the total."""
-    old = sum(before["reasons"].values())
-    new = sum(reasons.values()) - old
-    if min(old, new) < DRIFT_SENTENCES:
-        return
-    for reason in sorted({*reasons, *before["reasons"]}):
-        had = before["reasons"].get(reason, 0)
-        was, now = had / old, max(reasons.get(reason, 0) - had, 0) / new
-        if abs(now - was) > DRIFT_SHARE:
-            title = f"{now:.0%} of the new sentences are `{reason}`, against {was:.0%} before"
+    for shift in shifts(before["reasons"], reasons, only_new=True):
+        if shift.notable:
+            title = f"{shift.now:.0%} of the new sentences are `{shift.reason}`, against {shift.before:.0%} before"
             yield Alert(title, "The settings are the same, so the input has changed.", "reasons")
 
 

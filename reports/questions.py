@@ -54,7 +54,8 @@ def _items(path: Path) -> Iterator[tuple[str, Any]]:
         raise MemsiftError(f"Cannot read {path}: {error.strerror}. Check --questions.") from None
     except UnicodeError:
         raise MemsiftError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    decoder, at, line = json.JSONDecoder(strict=False), 0, 1
+    # An id such as Slack's 1768208598.954800 may be typed without quotes, and must keep its zeros.
+    decoder, at, line = json.JSONDecoder(strict=False, parse_float=str), 0, 1
     while start := _NEXT_VALUE.search(text, at):
         line += text.count("\n", at, start.start())
         try:

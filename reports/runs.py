@@ -1,6 +1,7 @@
 """The record of each run: one small JSON file under runs/. It holds no chat text, since `forget` leaves it alone."""
 
 import uuid
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -39,6 +40,7 @@ def record_run(
     seconds: dict[str, float],
     evaluation: dict[str, Any] | None,
     pareto: list[dict[str, Any]] | None,
+    failed_windows: Sequence[dict[str, str]] = (),
 ) -> Run:
     """Record a run that has committed `store`. `reasons`, `active` and `stored_share` describe the whole store."""
     with figures_of(store, "messages", "decisions", "memories") as figures:
@@ -58,6 +60,7 @@ def record_run(
         "reasons": {row["reason"]: row["sentences"] for row in reasons},
         "evaluation": evaluation,
         "pareto": pareto,
+        "failed_windows": list(failed_windows),
     }
     with written_whole(store.root / RUNS / f"{now:%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex[:8]}.json") as partial:
         partial.write_bytes(orjson.dumps(run, option=orjson.OPT_SERIALIZE_NUMPY))
@@ -79,3 +82,8 @@ def main_recall(evaluation: dict[str, Any]) -> MainRecall:
     mode, k = next(iter(evaluation["k"].items()))
     metric = f"recall@{k}"
     return MainRecall(mode, metric, evaluation["metrics"][mode][metric], evaluation["baseline"][metric])
+
+
+def changed_settings(before: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """The old and the new value of each setting that two records both have, and disagree on."""
+    return {name: [before[name], value] for name, value in now.items() if before.get(name, value) != value}

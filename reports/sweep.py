@@ -23,7 +23,7 @@ from memsift.stages.progress import Progress, silent
 from memsift.store.snapshot import Snapshot, among
 from memsift.transforms.guards.decision import LABEL_GUARDS
 from memsift.transforms.outcomes import SENTENCE, apply_gate
-from memsift.transforms.schemas import NEGATIVE_LABELS
+from memsift.transforms.schemas import NEGATIVE_LABELS, TEXTS
 
 Thresholds = Mapping[str, float]
 
@@ -34,12 +34,16 @@ STEPS: dict[str, tuple[float, ...]] = {
     MIN_CONFIDENCE: (0, 0.4, 0.5, 0.6, 0.7, 0.8),
     **{f"gate.{label}": (1, 0.95, 0.8, 0.5, 0.2) for label in LABEL_GUARDS},
 }
-LOOSEST = {name: steps[0] for name, steps in STEPS.items()}
+LOOSEST = {name: tried[0] for name, tried in STEPS.items()}
 # A ranking is this many times k long, so that k memories are left when a strict setting has removed most.
 RANKING_LENGTH, SHORTEST_RANKING = 5, 30
+FLIP_EXAMPLES = 3
 
 # What keeps the front of a nightly report quick. `memsift tune` has neither limit.
 REPORT_QUESTIONS, REPORT_DRAFTS = 100, 20_000
+
+_DESCRIBING = ("statement", "source_message_ids", "outcome", "stage", "reason", "threshold")
+_DECIDING = ("viable", "exempt", "asked", "score", "confidence", *LABEL_GUARDS)
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ class Scores:
     typed_chars: int
     k: int
     evidence: pl.DataFrame
-    rankings: pl.DataFrame  # number, place, memory_id, score
+    rankings: pl.DataFrame  # number, place, memory_id, score, and the messages that it `cites`
 
 
 def current(settings: Settings) -> dict[str, float]:
@@ -61,7 +65,7 @@ def current(settings: Settings) -> dict[str, float]:
 def one_at_a_time(settings: Settings) -> list[dict[str, float]]:
     """The thresholds in force, and then each step of each threshold with the others as they are."""
     now = current(settings)
-    return _distinct([now, *({**now, name: value} for name, steps in STEPS.items() for value in steps)])
+    return _distinct([now, *({**now, name: value} for name, tried in STEPS.items() for value in tried)])
 
 
 def grid(settings: Settings) -> list[dict[str, float]]:
@@ -84,6 +88,7 @@ def judged_sentences(store: Snapshot, settings: Settings) -> pl.DataFrame:
         decisions.with_columns(asked=pl.when(~added).then(in_full), exempt=added | pl.col("trusted"))
         .join(viable, on=SENTENCE, how="left", maintain_order="left")
         .with_columns(pl.col("viable").fill_null(False))
+        .select(*SENTENCE, *_DESCRIBING, *_DECIDING)
     )
 
 
@@ -109,10 +114,13 @@ def gather_scores(
             length = min(max(RANKING_LENGTH * k, SHORTEST_RANKING), MAX_K)
             for done, (number, text, scope) in enumerate(questions["number", "question", "scope"].iter_rows(), 1):
                 found = recall(searcher, Request(text, scope, mode, k=length, min_score=0)).memories
-                rows += [(number, place, memory.memory_id, memory.score) for place, memory in enumerate(found)]
+                rows += [
+                    (number, place, memory.memory_id, memory.score, list(memory.source_message_ids))
+                    for place, memory in enumerate(found)
+                ]
                 progress("Ranking memories", done, questions.height)
         typed_chars = query("stored_share", {}, loose)["typed"].item()
-    schema = {"number": pl.Int64, "place": pl.Int64, "memory_id": pl.String, "score": pl.Float64}
+    schema = {"number": pl.Int64, "place": pl.Int64, "memory_id": pl.String, "score": pl.Float64, "cites": TEXTS}
     return Scores(sentences, typed_chars, k, evidence, pl.DataFrame(rows, schema=schema, orient="row"))
 
 
@@ -141,6 +149,29 @@ def sweep(
     }
     recalled = query("sweep_recall", tables, k=scores.k, min_scores=sorted({float(each) for each in min_scores}))
     return recalled.join(stored_shares(scores, candidates), on="setting").sort("setting", "min_recall_score")
+
+
+def steps(scores: Scores, settings: Settings) -> pl.DataFrame:
+    """Each `threshold` at each `value`, with the others as they are: what is stored, and the sentences that flip.
+
+    `setting` is the row's place in `one_at_a_time`.
+    """
+    now, candidates, rows = current(settings), one_at_a_time(settings), []
+    for name, tried in STEPS.items():
+        values = sorted({*tried, now[name]}, reverse=tried[0] > tried[-1])
+        numbers, here = [candidates.index({**now, name: value}) for value in values], values.index(now[name])
+        for at, value in enumerate(values):
+            rows.append((name, float(value), numbers[at], numbers[at + (at < here) - (at > here)]))
+    schema = {"threshold": pl.String, "value": pl.Float64, "setting": pl.UInt32, "nearer": pl.UInt32}
+    table = pl.DataFrame(rows, schema=schema, orient="row")
+    tables = {
+        "settings": settings_table(candidates),
+        "sentences": scores.sentences,
+        "steps": table.select("setting", "nearer").unique(),
+    }
+    for figures in (stored_shares(scores, candidates), query("sweep_flips", tables, examples=FLIP_EXAMPLES)):
+        table = table.join(figures, on="setting", maintain_order="left")
+    return table.drop("nearer")
 
 
 def with_front(points: pl.DataFrame) -> pl.DataFrame:

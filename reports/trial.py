@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from memsift.settings import BUILD_SECTIONS, Settings, changed, flat
+from memsift.settings import Settings, changed, to_record
 from memsift.stages.index import update_index
 from memsift.stages.judge import judge
 from memsift.stages.progress import Progress, silent
@@ -25,6 +25,5 @@ def trial(
         if scopes and searchable:
             # A table of its own, which goes with the transaction. An update in place would stay in the store's.
             update_index(store, scopes, judged.part_ids, settings, everything=True, progress=progress)
-        resolved = settings.model_copy(update={"encoder": settings.encoder.resolved()})
-        store.manifest.settings = flat(resolved, *BUILD_SECTIONS)
+        store.manifest.settings = to_record(settings)
         yield store

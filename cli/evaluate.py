@@ -1,0 +1,160 @@
+"""`eval`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+import typer
+
+from memsift.cli.pages import say_sections
+from memsift.cli.recall import Mode
+from memsift.cli.run import FailOver, FailUnder
+from memsift.cli.shared import (
+    DEFAULT_STORE,
+    ConfigOption,
+    JsonOption,
+    SetOption,
+    StoreOption,
+    printable,
+    progress_bars,
+    say_json,
+    settings_from,
+    warn,
+)
+from memsift.errors import MemsiftError, SettingsError
+
+if TYPE_CHECKING:
+    from memsift import records
+
+Questions = Annotated[
+    Path | None,
+    typer.Option("--questions", help="JSON Lines of {question, evidence}, or a LoCoMo or LongMemEval file."),
+]
+QuestionScope = Annotated[str, typer.Option("--scope", help="The scope of questions that name none.")]
+Labels = Annotated[Path | None, typer.Option("--labels", help="CSV, TSV or JSON Lines with text and keep.")]
+Depth = Annotated[int | None, typer.Option("-k", min=1, max=1000, help="Memories at most. Default: 3 cheap, 10 heavy.")]
+
+
+def evaluate(
+    questions: Questions = None,
+    scope: QuestionScope = "default",
+    mode: Annotated[list[Mode] | None, typer.Option(help="Repeatable. Default: cheap and heavy.")] = None,
+    k: Depth = None,
+    min_score: Annotated[float | None, typer.Option(min=0, max=1, help="0 switches recall's thresholds off.")] = None,
+    misses: Annotated[bool, typer.Option("--misses", help="List each miss, with the stage that caused it.")] = False,
+    labels: Labels = None,
+    borderline: Annotated[
+        Path | None, typer.Option(help="Write the 100 sentences nearest a threshold to this new CSV, to label.")
+    ] = None,
+    fail_under: FailUnder = None,
+    fail_over: FailOver = None,
+    baseline: Annotated[
+        Path | None, typer.Option(help="Earlier output of --json, or another store. Exit 1 if recall is clearly worse.")
+    ] = None,
+    as_json: JsonOption = False,
+    junit: Annotated[Path | None, typer.Option(dir_okay=False, help="Write the checks here as JUnit XML.")] = None,
+    markdown: Annotated[Path | None, typer.Option(dir_okay=False, help="Write the tables here as Markdown.")] = None,
+    no_text: Annotated[bool, typer.Option("--no-text", help="Leave out all chat and question text.")] = False,
+    store: StoreOption = DEFAULT_STORE,
+    config: ConfigOption = None,
+    overrides: SetOption = None,
+) -> None:
+    """Measure recall on questions, guards on labels, and drift without either. It can fail a CI job."""
+    from memsift.models.label_file import read_labels
+    from memsift.reports import eval_page, sampling
+    from memsift.reports.gates import parse_gates
+    from memsift.reports.labels import match_labels
+    from memsift.reports.questions import read_questions
+    from memsift.reports.results import Asking, eval_result
+    from memsift.reports.sweep import judged_sentences
+    from memsift.store.snapshot import Snapshot, read_current
+
+    flags = {"--fail-under": fail_under, "--baseline": baseline, "--mode": mode, "-k": k, "--min-score": min_score}
+    require_questions(questions, flags | {"--misses": misses or None})
+    if borderline and no_text:
+        raise SettingsError("--borderline writes chat text, so it does not go with --no-text.")
+    _require_distinct([junit, markdown, borderline], [questions, labels, baseline, config])
+    if borderline:
+        sampling.require_new(borderline)
+    settings, gates = settings_from(config, overrides), parse_gates(fail_under or (), fail_over or ())
+    modes = [*(each.value for each in mode or (Mode.CHEAP, Mode.HEAVY)), *(gate.mode for gate in gates if gate.mode)]
+    asked = cast("list[records.Mode]", list(dict.fromkeys(modes)))
+    asking = Asking(read_questions(questions, scope), asked, k, min_score) if questions else None
+    labelled = read_labels(labels, settings.secrets) if labels else None
+
+    def judge(snapshot: Snapshot) -> dict[str, Any]:
+        with progress_bars() as progress:
+            return eval_result(
+                snapshot,
+                settings,
+                asking,
+                labels=labelled,
+                gates=gates,
+                baseline=baseline,
+                text=not no_text,
+                progress=progress,
+            )
+
+    result = read_current(store, judge)
+    if as_json:
+        say_json(result)
+    else:
+        say_sections(eval_page.sections(result, misses=misses))
+    sys.stdout.flush()
+    for warning in eval_page.warnings(result):
+        warn(warning)
+    for gate in gates:
+        if gate.mode and gate.cutoff and gate.cutoff > (depth := result["k"][gate.mode]):
+            warn(
+                f"{gate.metric} is measured on the {depth} memories that {gate.mode} recall returns. -k asks for more."
+            )
+    _write_files(result, junit, markdown, misses)
+    if borderline:
+        sentences = read_current(store, lambda snapshot: judged_sentences(snapshot, settings))
+        rows = sampling.borderline(sentences if labelled is None else match_labels(sentences, labelled)[0], settings)
+        sampling.write_sheet(rows, borderline)
+        note_sheet(rows.height, borderline)
+    elif not (questions or labels or gates or as_json):
+        note("`--questions FILE` measures recall, and `--borderline FILE` writes sentences to label for `--labels`.")
+    if failed := [check["detail"] for check in result["checks"] if not check["passed"]]:
+        raise MemsiftError(f"{'; '.join(failed)}.")
+
+
+def require_questions(questions: Path | None, flags: dict[str, object]) -> None:
+    """Refuse a flag that was given but would do nothing."""
+    if not questions and (given := [name for name, value in flags.items() if value not in (None, [])]):
+        raise SettingsError(f"{given[0]} needs questions to measure. Give --questions FILE.")
+
+
+def note(text: str) -> None:
+    """Say what was written or what to do next, apart from the data."""
+    sys.stdout.flush()
+    print(text, file=sys.stderr)
+
+
+def note_sheet(count: int, path: Path) -> None:
+    """Say how to label a file of sentences."""
+    note(f"Wrote {count:,} sentences to {path}. In its column `keep`, put yes for what is worth remembering, else no.")
+    note("Then give it as --labels to eval, tune or train.")
+
+
+def _require_distinct(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+    paths = [path.resolve() for path in (*outputs, *inputs) if path]
+    for output in outputs:
+        if output and paths.count(output.resolve()) > 1:
+            raise SettingsError(f"{output} is given twice, and would be overwritten. Give the output another name.")
+
+
+def _write_files(result: dict[str, Any], junit_path: Path | None, markdown_path: Path | None, misses: bool) -> None:
+    from memsift.reports import eval_page
+    from memsift.reports.junit import junit
+    from memsift.reports.pages import Section, markdown
+
+    # A job's summary is read from the top, and without its log.
+    page = sorted(eval_page.sections(result, misses=misses), key=lambda section: section.title != "Checks")
+    if warnings := list(eval_page.warnings(result)):
+        page.append(Section("Warnings", warnings))
+    for path, text in ((junit_path, junit(result)), (markdown_path, printable(markdown(page)))):
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8")
