@@ -14,6 +14,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource
 
 from memsift.errors import SettingsError
 from memsift.models.encoder import EncoderOptions
+from memsift.models.llm import LlmOptions
 from memsift.models.scorer import ScorerOptions
 from memsift.readers.options import ReadOptions
 from memsift.transforms.consolidation.options import ConsolidationOptions
@@ -29,6 +30,8 @@ DEFAULT_FILE = Path("memsift.toml")
 ENV_PREFIX = "MEMSIFT_"
 # The sections that decide which memories a store holds, given its messages.
 BUILD_SECTIONS = ("time", "sentences", "rules", "encoder", "scorer", "gate", "extraction", "consolidation", "index")
+# With the LLM extractor, so do these. Its endpoint and limits do not, and no store records them.
+LLM_BUILD_KEYS = ("model", "window_chars")
 
 
 class TimeOptions(Options):
@@ -81,6 +84,7 @@ class Settings(Options):
     scorer: ScorerOptions = ScorerOptions()
     gate: GateOptions = GateOptions()
     extraction: ExtractionOptions = ExtractionOptions()
+    llm: LlmOptions = LlmOptions()
     consolidation: ConsolidationOptions = ConsolidationOptions()
     index: IndexOptions = IndexOptions()
     recall: RecallOptions = RecallOptions()
@@ -138,9 +142,16 @@ def flat(settings: Settings, *sections: str) -> dict[str, Any]:
     return dict(_flatten(settings.model_dump(mode="json", include=set(sections) or None)))
 
 
+def to_record(settings: Settings) -> dict[str, Any]:
+    """What a store keeps of the settings that it is built with."""
+    record = flat(settings.model_copy(update={"encoder": settings.encoder.resolved()}), *BUILD_SECTIONS)
+    keys = LLM_BUILD_KEYS if settings.extraction.backend == "llm" else ()
+    return record | {f"llm.{key}": getattr(settings.llm, key) for key in keys}
+
+
 def differences(built_with: Mapping[str, Any], settings: Settings) -> list[str]:
     """How `settings` differ from those that a store was built with, as `name (was X, now Y)`."""
-    now = flat(settings.model_copy(update={"encoder": settings.encoder.resolved()}), *BUILD_SECTIONS)
+    now = to_record(settings)
     return [
         f"{name} (was {json.dumps(built_with.get(name))}, now {json.dumps(now.get(name))})"
         for name in {**built_with, **now}
@@ -153,7 +164,9 @@ def as_built(built_with: Mapping[str, Any], settings: Settings) -> Settings:
     if not built_with:
         return settings
     built = changed(Settings(), built_with)
-    return settings.model_copy(update={section: getattr(built, section) for section in BUILD_SECTIONS})
+    sections = {section: getattr(built, section) for section in BUILD_SECTIONS}
+    recorded = {key: getattr(built.llm, key) for key in LLM_BUILD_KEYS if f"llm.{key}" in built_with}
+    return settings.model_copy(update={**sections, "llm": settings.llm.model_copy(update=recorded)})
 
 
 def fingerprint(*values: object) -> str:

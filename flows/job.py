@@ -54,11 +54,18 @@ class Job:
 def check(job: Job, settings: Settings) -> None:
     """Refuse at once what the job would refuse only after Prefect's start-up, or at three in the morning."""
     job.gates()
+    check_extractor(job, settings)
     if not job.paths or (job.store / MANIFEST).exists():
         read_manifest(job.store)
     discover(job.paths, settings.input, skip=job.store)
     if job.questions:
         read_questions(job.questions, job.scope)
+
+
+def check_extractor(job: Job, settings: Settings) -> None:
+    """Refuse a job that would need a language model and has none."""
+    if settings.extraction.backend == "llm" and not job.ingest_only:
+        settings.llm.check()
 
 
 def run_job(
@@ -71,6 +78,7 @@ def run_job(
 ) -> Outcome:
     """Run every stage in one transaction, then report on the committed store."""
     gates, seconds = job.gates(), {}
+    check_extractor(job, settings)
     questions = read_questions(job.questions, job.scope) if job.questions else None
 
     def step(stage: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
@@ -87,7 +95,8 @@ def run_job(
         if job.ingest_only:
             step(publish_ingest, store, settings, allow_removal=job.allow_removal)
             return outcome
-        outcome.judged = step(judge, store, settings, runner=runner, progress=progress)
+        outcome.judged = step(judge, store, settings, runner=runner, ask_llm=True, progress=progress)
+        outcome.fail_if_unanswered()
         outcome.published = step(
             publish, store, outcome.judged, settings, allow_removal=job.allow_removal, progress=progress
         )
@@ -103,6 +112,7 @@ def run_job(
             seconds=seconds.copy(),
             evaluation=evaluation,
             pareto=front,
+            failed_windows=outcome.failed_windows(),
         )
         outcome.report = step(write_report, store, no_text=job.no_text)
         outcome.failures += failed_gates(evaluation or {"metrics": {}, **outcome.record}, gates)

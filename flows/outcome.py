@@ -6,10 +6,11 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from memsift.errors import MemsiftError
+from memsift.errors import MemsiftError, TransientError
 from memsift.readers import Skip
 from memsift.stages.ingest import Ingested
 from memsift.stages.judge import Judged
+from memsift.stages.llm import LlmUsage
 from memsift.stages.publish import Published
 
 REASONS_SHOWN = 3
@@ -26,11 +27,27 @@ class Outcome:
     record: dict[str, Any] | None = None  # what `record_run` wrote
     report: Path | None = None
     failures: list[str] = field(default_factory=list)  # they fail the run, but do not undo its commit
+    transient: bool = False  # whether another try may go better
 
     @property
     def faults(self) -> list[Skip]:
         """The input that could not be read, as opposed to what is left out on purpose."""
         return [skip for skip in self.ingested.skips if not skip.expected]
+
+    @property
+    def llm(self) -> LlmUsage | None:
+        return self.judged.llm if self.judged else None
+
+    def failed_windows(self) -> list[dict[str, str]]:
+        failed = self.llm.failed if self.llm else []
+        return [{"message_id": message_id, "cause": failure.cause} for message_id, failure in failed]
+
+    def fail_if_unanswered(self) -> None:
+        """Fail the run if it asked a language model and got nothing."""
+        if self.llm and self.llm.failed and not self.llm.answered:
+            failure = self.llm.causes().most_common(1)[0][0]
+            self.failures.append(f"every request to the model failed: {failure.detail}")
+            self.transient = failure.transient
 
     def counts(self) -> dict[str, int]:
         read = self.ingested
@@ -38,6 +55,8 @@ class Outcome:
         counts["skipped"] = sum(skip.count for skip in read.skips)
         if self.judged:
             counts |= {"judged_messages": self.judged.messages, "held_back": self.judged.held_back}
+        if self.llm:
+            counts |= self.llm.counts()
         return counts | (asdict(self.published) if self.published else {})
 
     def warnings(self) -> Iterator[str]:
@@ -47,6 +66,11 @@ class Outcome:
             yield f"skipped {place}: {skip.detail}" + (f" ({skip.count:,} times)" if skip.count > 1 else "")
         if len(faults) > WARNINGS_SHOWN:
             yield f'and {len(faults) - WARNINGS_SHOWN:,} more; `memsift sql "FROM skips"` lists them'
+        if llm := self.llm:
+            for failure, count in llm.causes().most_common():
+                yield f"{count:,} of the model's windows failed, and the next run tries again: {failure.detail}"
+            if llm.out_of_budget and llm.waiting:
+                yield "llm.token_budget is used up. The next run goes on from here"
 
     def summary(self) -> dict[str, str]:
         """A few short lines, by heading."""
@@ -60,6 +84,8 @@ class Outcome:
         }
         if self.judged and self.judged.held_back:
             lines["Held back"] = f"{self.judged.held_back:,} (conversations that are still going on)"
+        if self.llm:
+            lines |= _llm_lines(self.llm)
         if self.record and (stored := self.published):
             dropped, share = Counter(self.record["reasons"]), self.record["stored_share"]
             sentences, kept = dropped.total(), dropped.pop("accepted", 0)
@@ -79,13 +105,24 @@ class Outcome:
 
     def raise_if_failed(self) -> None:
         if self.failures:
-            raise MemsiftError(f"The store is updated, but {'; '.join(self.failures)}.")
+            error = TransientError if self.transient else MemsiftError
+            raise error(f"The store is updated, but {'; '.join(self.failures)}.")
 
 
 def _commonest(counts: Counter[str], shown: int | None = None) -> str:
     top = counts.most_common(shown)
     rest = counts.total() - sum(count for _, count in top)
     return ", ".join(f"{count:,} {name}" for name, count in [*top, ("other", rest)] if count)
+
+
+def _llm_lines(llm: LlmUsage) -> dict[str, str]:
+    windows = {"answered": llm.answered, "cached": llm.cached, "failed": len(llm.failed), "not sent": llm.waiting}
+    to_come = f"; about {llm.waiting_tokens:,} in the windows not sent" if llm.waiting else ""
+    return {
+        "Windows": _commonest(Counter(windows)),
+        "Tokens": f"{llm.prompt_tokens:,} sent, {llm.completion_tokens:,} received{to_come}",
+        "Refused": f"{llm.rejected:,} of the model's memories" if llm.rejected else "",
+    }
 
 
 def _recall(evaluation: dict[str, Any] | None) -> dict[str, str]:

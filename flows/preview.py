@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from memsift.errors import MemsiftError
-from memsift.flows.job import Job, read
+from memsift.flows.job import Job, check_extractor, read
 from memsift.flows.outcome import Outcome
 from memsift.settings import Settings
 from memsift.stages.judge import judge
@@ -30,7 +30,8 @@ class Preview:
 
 
 def preview(job: Job, settings: Settings, *, progress: Progress = silent) -> Preview:
-    """The memories that the job would add and remove. Every file stays as it is."""
+    """The memories that the job would add and remove. Every file stays as it is, and no language model is asked."""
+    check_extractor(job, settings)
     with ExitStack() as stack:
         exists = (job.store / MANIFEST).exists()
         root = job.store if exists else Path(stack.enter_context(TemporaryDirectory(prefix="memsift-")))

@@ -19,7 +19,7 @@ def screen_secrets(drafts: pl.DataFrame, secrets: SecretOptions) -> pl.DataFrame
     return (
         drafts.with_columns(leaks=holds_secret(pl.col("text"), secrets).fill_null(False))
         .with_columns(
-            pl.when(~leaks).then(pl.col("text", "claim")),
+            pl.when(~leaks).then(pl.col("text", "claim", "subjects")),
             reason=pl.when(leaks).then(pl.lit("secret")).otherwise("reason"),
             detail=pl.when(leaks).then(pl.lit("The extracted text held a secret")).otherwise("detail"),
         )

@@ -139,7 +139,11 @@ def _sources_and_echoes(store: Snapshot, memory_ids: list[str]) -> list[pl.DataF
     twins = dropped.join(heads.lazy(), on=["scope", "speaker", "statement"], how="semi").select(*PIECES).collect()
 
     around = heads.select("memory_id", "part_id", "position").join(pl.DataFrame({"offset": ECHO_OFFSETS}), how="cross")
-    around = around.with_columns(position=pl.col("position") + pl.col("offset"))
+    around = around.select("memory_id", "part_id", position=pl.col("position") + pl.col("offset"))
+    # A language model's memory can also rest on messages that are further away.
+    memories = store.read("memories", these)
+    cited = memories.select("memory_id", message_id="source_message_ids").explode("message_id")
+    around = pl.concat([around, cited.join(decisions, on="message_id").select(around.columns)]).unique()
     nearby = store.read("messages", among("part_id", citations["part_id"])).join(
         around, on=["part_id", "position"], how="semi"
     )
@@ -147,7 +151,7 @@ def _sources_and_echoes(store: Snapshot, memory_ids: list[str]) -> list[pl.DataF
     echoes = (
         unused.with_columns(said=terms(unused["text"]))
         .join(around, on=["part_id", "position"])
-        .join(_telling_terms(store, store.read("memories", these)), on="memory_id")
+        .join(_telling_terms(store, memories), on="memory_id")
         .filter(
             (pl.col("said").list.set_intersection("terms").list.len() * 2 > pl.col("terms").list.len())
             | (pl.col("said").list.set_intersection("unique").list.len() > 0)

@@ -1,7 +1,8 @@
 """The stage that works shard by shard: messages in, decisions and draft memories out.
 
 Each part records what its rows were made from, so only new content and the steps that a changed setting affects are
-redone. A shard reads committed or staged files and writes new ones, and so can run on any worker.
+redone. A shard reads committed or staged files and writes new ones, and so can run on any worker. With the LLM
+extractor a shard only scores, and the writer has its drafts made.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -13,6 +14,7 @@ import polars as pl
 from memsift._version import __version__
 from memsift.models.scorer import scorer_identity
 from memsift.settings import Settings, changed, fingerprint
+from memsift.stages.llm import LlmExtractor, LlmUsage, model_identity
 from memsift.stages.measure import guard, score
 from memsift.stages.progress import Progress, silent
 from memsift.store.snapshot import Snapshot, among
@@ -20,7 +22,9 @@ from memsift.store.transaction import Transaction
 from memsift.transforms.consolidation import annotate
 from memsift.transforms.extraction import extract
 from memsift.transforms.ids import digest
+from memsift.transforms.llm.drafts import fold_copies
 from memsift.transforms.outcomes import apply_gate, screen_secrets, settle
+from memsift.transforms.secrets import holds_secret
 
 STEPS = ("scored", "extracted", "decided")
 
@@ -35,6 +39,10 @@ class Shard:
     settings: Settings
     rescore: bool
     reextract: bool
+
+    @property
+    def needs_llm(self) -> bool:
+        return self.reextract and self.settings.extraction.backend == "llm"
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,7 @@ class Judged:
     scopes: tuple[str, ...] = ()
     messages: int = 0
     held_back: int = 0  # conversations that are still going on
+    llm: LlmUsage | None = None
 
 
 ShardRunner = Callable[[Sequence[Shard], Progress], Iterable[ShardOutput]]
@@ -76,29 +85,53 @@ def judge(
     *,
     only: pl.Expr | None = None,
     runner: ShardRunner = in_this_process,
+    ask_llm: bool = False,
     progress: Progress = silent,
 ) -> Judged:
-    """Bring decisions and drafts up to date with the messages and settings, for all parts or `only` some."""
-    parts, done = store.read("parts"), store.read("progress")
+    """Bring decisions and drafts up to date with the messages and settings, for all parts or `only` some.
+
+    Without `ask_llm` no request is made. A window with no cached reply then keeps its drafts, and waits for a run.
+    """
+    uses_llm = settings.extraction.backend == "llm"
+    llm = LlmExtractor(store, settings, ask=ask_llm, progress=progress) if uses_llm else None
+    leaking = mark_leaks(store, settings)
+    parts, done = store.read("parts"), _to_extract_again(store.read("progress"), leaking)
     wanted = _with_fingerprints(parts, settings).join(done.drop("scope"), on="part_id", how="left", suffix="_done")
-    stale = wanted.filter(pl.col("decided").ne_missing(pl.col("decided_done")), *([] if only is None else [only]))
+    stale = wanted.filter(
+        pl.col("decided").ne_missing(pl.col("decided_done")),
+        *([] if only is None else [only | among("part_id", leaking)]),
+    )
     # What has been erased must leave the derived tables now, settled or not.
     waiting = _unsettled(settings.run.settle_minutes) & ~among("part_id", list(store.erased_parts))
     due = stale.filter(~waiting)
 
-    outputs = list(runner(_shards(due, store, settings), progress)) if due.height else []
+    shards = _shards(due, store, settings) if due.height else []
+    outputs = list(runner(shards, progress)) if shards else []
+    if llm:
+        pairs = zip(shards, outputs, strict=True)
+        outputs = [_with_llm_drafts(shard, output, llm) if shard.needs_llm else output for shard, output in pairs]
     replaced = pl.concat([due.select("part_id", "scope"), done.join(parts, on="part_id", how="anti")], how="diagonal")
     withdraw(store, replaced["part_id"])
     for output in outputs:
         for table, file in output.files.items():
             store.adopt(table, file)
-    store.append("progress", due)
+    store.append("progress", _to_extract_again(due, list(llm.unfinished)) if llm else due)
     return Judged(
         part_ids=tuple(replaced["part_id"]),
         scopes=tuple(replaced["scope"].unique()),
         messages=int(due["messages"].sum()),
         held_back=stale.height - due.height,
+        llm=llm.usage if llm else None,
     )
+
+
+def mark_leaks(store: Transaction, settings: Settings) -> list[str]:
+    """Count as erased, and name, the parts with a draft that matches a new secret pattern. Its message may not."""
+    if not settings.secrets.patterns or store.manifest.cleaned_with == store.before.manifest.cleaned_with:
+        return []
+    leaking = store.read("drafts", holds_secret(pl.col("text"), settings.secrets))["part_id"].unique().to_list()
+    store.erased_parts.update(leaking)
+    return leaking
 
 
 def withdraw(store: Transaction, part_ids: pl.Series) -> None:
@@ -116,9 +149,11 @@ def judge_shard(shard: Shard, advance: Callable[[float], None] = lambda share: N
         scored = score(store.root, guard(messages, settings), settings, advance)
     else:
         scored = store.read("decisions", these).sort("part_id", "position", "sentence")
-    drafts = draft(scored, settings) if shard.reextract else store.read("drafts", these)
-    decisions, drafts = settle(apply_gate(scored, settings.gate), drafts, settings.extraction.min_confidence)
-    return ShardOutput({"decisions": store.write("decisions", decisions), "drafts": store.write("drafts", drafts)})
+    if shard.needs_llm:
+        drafts = store.scan("drafts").clear().collect()
+    else:
+        drafts = draft(scored, settings) if shard.reextract else store.read("drafts", these)
+    return _settled(shard, apply_gate(scored, settings.gate), drafts)
 
 
 def draft(scored: pl.DataFrame, settings: Settings) -> pl.DataFrame:
@@ -128,10 +163,33 @@ def draft(scored: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     return annotate(screen_secrets(drafts, settings.secrets))
 
 
+def _with_llm_drafts(shard: Shard, scored: ShardOutput, llm: LlmExtractor) -> ShardOutput:
+    settings = shard.settings
+    gated = apply_gate(
+        pl.read_parquet(shard.store.root / "tables" / scored.files["decisions"], glob=False), settings.gate
+    )
+    drafts = fold_copies(annotate(screen_secrets(llm.extract(gated), settings.secrets)))
+    if (trusted := gated.filter("trusted")).height:  # stored as written, so there is nothing to ask
+        drafts = pl.concat([drafts, draft(trusted, settings)], how="vertical_relaxed")
+    return _settled(shard, gated, drafts)
+
+
+def _settled(shard: Shard, gated: pl.DataFrame, drafts: pl.DataFrame) -> ShardOutput:
+    decisions, drafts = settle(gated, drafts, shard.settings.extraction.min_confidence)
+    write = shard.store.write
+    return ShardOutput({"decisions": write("decisions", decisions), "drafts": write("drafts", drafts)})
+
+
+def _to_extract_again(progress: pl.DataFrame, part_ids: list[str]) -> pl.DataFrame:
+    return progress.with_columns(pl.when(~among("part_id", part_ids)).then(pl.col("extracted", "decided")))
+
+
 def _with_fingerprints(parts: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     guarded = fingerprint(__version__, settings.sentences, settings.rules, settings.gate.enabled)
     scored = fingerprint(guarded, settings.encoder.resolved(), scorer_identity(settings.scorer))
     extracted = fingerprint(guarded, settings.time, settings.extraction.model_dump(exclude={"min_confidence"}))
+    if settings.extraction.backend == "llm":  # the gate decides which windows are sent
+        extracted = fingerprint(extracted, scored, settings.gate, model_identity(settings), settings.llm.window_chars)
     decided = fingerprint(scored, extracted, settings.gate, settings.extraction)
     keys = zip(STEPS, (scored, extracted, decided), strict=True)
     return parts.with_columns(**{step: digest("content", pl.lit(key)) for step, key in keys})

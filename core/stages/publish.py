@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from memsift.errors import MemsiftError, SecretError
-from memsift.settings import BUILD_SECTIONS, Settings, as_built, differences, flat
+from memsift.settings import Settings, as_built, differences, to_record
 from memsift.stages.index import update_index
-from memsift.stages.judge import Judged, withdraw
+from memsift.stages.judge import Judged, mark_leaks, withdraw
+from memsift.stages.llm import erase_replies
 from memsift.stages.measure import SENTENCE_CACHES
 from memsift.stages.progress import Progress, silent
 from memsift.store.cache import caches
@@ -16,6 +17,7 @@ from memsift.store.snapshot import Snapshot, among
 from memsift.store.transaction import Transaction
 from memsift.transforms.consolidation import Consolidated, consolidate
 from memsift.transforms.ids import digest
+from memsift.transforms.outcomes import SENTENCE
 from memsift.transforms.schemas import SPEAKERS
 from memsift.transforms.secrets import holds_secret
 
@@ -23,6 +25,10 @@ from memsift.transforms.secrets import holds_secret
 MESSAGES_AT_ONCE = 100_000
 # Below this, a few memories are already a large share of a store.
 PROTECTED_FROM = 100
+# A memory's id comes from its sentence's number. A language model can make several memories of one sentence, so for
+# consolidation each further one gets a number that no message reaches.
+_SENTENCES = 1 << 22
+_DISTINCT_SENTENCE = pl.col("sentence") + _SENTENCES * pl.int_range(pl.len(), dtype=pl.Int32).over(SENTENCE)
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ def consolidate_scopes(store: Transaction, judged: Judged, settings: Settings) -
         these = among("scope", batch)
         messages = store.scan("messages").filter(these)
         result = consolidate(
-            store.read("drafts", these, pl.col("accepted")),
+            store.read("drafts", these, pl.col("accepted")).with_columns(sentence=_DISTINCT_SENTENCE),
             messages.filter((pl.col("role") == "user") | pl.col("trusted")).select(*SPEAKERS).unique().collect(),
             store.read("names", these),
             messages.group_by("scope").agg(latest_at=pl.col("sent_at").max()).collect(),
@@ -57,6 +63,7 @@ def consolidate_scopes(store: Transaction, judged: Judged, settings: Settings) -
         )
         if result.memories.select(holds_secret(pl.col("text"), settings.secrets).any()).item():
             raise SecretError("A memory held a secret, so nothing was stored. Run `memsift run` with these settings.")
+        result = result._replace(citations=result.citations.with_columns(pl.col("sentence") % _SENTENCES))
         for table, rows in result._asdict().items():
             store.append(table, rows)
     return sorted(scopes)
@@ -73,18 +80,18 @@ def publish(
     if scopes:
         everything = built_differently(store, settings, "encoder", "index", "time")
         update_index(store, scopes, judged.part_ids, settings, everything=everything, progress=progress)
-    _tidy_caches(store)
-    resolved = settings.model_copy(update={"encoder": settings.encoder.resolved()})
-    store.manifest.settings = flat(resolved, *BUILD_SECTIONS)
+    _tidy_caches(store, settings)
+    store.manifest.settings = to_record(settings)
     store.commit()
     return Published(added, removed, store.count("memories"), store.count("memories", pl.col("status") == "active"))
 
 
 def publish_ingest(store: Transaction, settings: Settings, *, allow_removal: bool) -> None:
     """Commit new messages alone. Memories of a part that lost text are withdrawn until the next run judges it."""
+    mark_leaks(store, settings)
     erased = store.read("progress", among("part_id", list(store.erased_parts)))
     if erased.is_empty():
-        _tidy_caches(store)
+        _tidy_caches(store, settings)
         store.commit()
         return
     withdraw(store, erased["part_id"])
@@ -130,8 +137,10 @@ def _batches(parts: pl.DataFrame) -> Iterator[pl.Series]:
         yield batch["scope"]
 
 
-def _tidy_caches(store: Transaction) -> None:
+def _tidy_caches(store: Transaction, settings: Settings) -> None:
     """Runs before the commit, so that a crash cannot leave erased text behind in a cache."""
+    if store.erased_parts or store.manifest.cleaned_with != store.before.manifest.cleaned_with:
+        erase_replies(store, settings.secrets)
     sentence_caches = caches(store.root, *SENTENCE_CACHES)
     if store.erased_parts:
         in_use = store.scan("decisions").filter(pl.col("rule_reason").is_null()).select(key=digest("statement"))

@@ -24,11 +24,12 @@ class Cache:
     def __init__(self, root: Path, name: str) -> None:
         self.folder = root / "cache" / name
 
-    def get(self, keys: pl.Series) -> pl.DataFrame | None:
-        """The rows of these keys, or None when there are none."""
+    def get(self, keys: pl.Series | None = None) -> pl.DataFrame | None:
+        """The rows of these keys, or all rows. None when there are none."""
         if not (files := self._files()):
             return None
-        found = pl.scan_parquet(files, glob=False).filter(among("key", keys)).collect().unique("key")
+        rows = pl.scan_parquet(files, glob=False)
+        found = (rows if keys is None else rows.filter(among("key", keys))).collect().unique("key")
         return found if found.height else None
 
     def put(self, rows: pl.DataFrame) -> None:
