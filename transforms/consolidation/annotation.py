@@ -29,7 +29,10 @@ UNRESOLVED_TIME = r"today|tonight|tomorrow|yesterday|ago|(?:last|next|this) (?:w
 def annotate(drafts: pl.DataFrame) -> pl.DataFrame:
     """Add the columns of ANNOTATIONS to drafts, keeping their order."""
     claims = drafts.select(
-        "type", "subjects", "event_start", claim=pl.coalesce(pl.col("claim").replace("", None), "text", pl.lit(""))
+        "type",
+        "event_start",
+        subjects=pl.when(pl.col("subjects").list.len() > 0).then("subjects"),
+        claim=pl.coalesce(pl.col("claim").replace("", None), "text", pl.lit("")),
     )
     claims = split(claims.with_row_index("row"))
     claims = claims.with_columns(

@@ -1,4 +1,4 @@
-"""Read out of each claim the slots that it fills (see `rules`), in a form that can be compared."""
+"""Read out of each claim the slots that it fills (see `slots`), in a form that can be compared."""
 
 import polars as pl
 
@@ -15,24 +15,30 @@ ASSERTION = pl.Struct(
         "yields": pl.Boolean,  # whether a later, different value replaces the claim
         "ends": pl.Boolean,  # whether the claim replaces an earlier, different value
         "shared": pl.Boolean,  # whether the slot is the whole scope's, as the date of "the launch" is
+        "lone": pl.Boolean,  # whether it is replaced only as the one open value of its slot
+        "grace_days": pl.Int16,  # for an occasion, how long after its date it can still be moved
     }
 )
 
 CHANGE = (
-    r"now|nowadays|these days|instead|actually|correction|again|new|switched|migrated|moved|changed|upgraded|traded|"
-    r"swapped|replaced|transferred|went back"
+    r"actually|again|new|switch(?:ed|ing)?|migrat(?:ed?|ing)|mov(?:ed|ing)|changed|upgraded|traded|swapped|replaced|"
+    r"transferred|back"
 )
+REPLACEMENT = r"instead|correction|change of plans?|scratch that|changed (?:my|our) minds?|I meant|on second thoughts?"
+REVISION = rf"{REPLACEMENT}|now|nowadays|these days|going forward|after all|^actually|^update|^sorry|^oops|^wait"
 ADDITION = r"also|too|as well|another|second|on the side|part[- ]time|sometimes|temporarily|(?:on|at) (?:the )?weekends"
 DOUBT = r"maybe|perhaps|probably|possibly|might|if|unless|hopefully|I (?:think|guess|wish)|not sure|kidding|dreams?"
 POINTING = r"it|this|that|these|those|them|there|here|him|they|he|she|you|your"
-JOINT = r"(?:,? (?:and|but|so|then)|[;,]| -+| ?[—–]) ?"
+JOINT = r"(?:,? (?:and|but|so|then)|[;,:]| -+| ?[—–]) ?"
 CLAUSE_START = (
     r"(?:I|i|we|now|am|is|are|have|has|had|was|do|does|will|can|cannot|[a-z]+ed|got|went|left|quit|sold|bought|took|"
     r"became|my|our|it|the [a-z]+ is|"
     r"(?:love|like|hate|live|work|use|drive|own|play|eat|drink|go|study|teach|speak|want|need|enjoy|prefer|run)s?) "
 )
+# A consequence or a remark that falls with the clause before it.
+ASIDE = r"(?:,? (?:so|because) |(?:,| and|;| -) (?:it|that) (?:is|was|has been|feels) |,? (?:and|but) (?:I )?love ).*"
 # After "I told him that Bob quit and", the subject of the next clause is anyone's guess.
-NESTING = r"that|who|which|when|said|told|asked|heard|think|hope|want|plan|will|would"
+NESTING = r"that [^ ]+ (?:is|was|has|had)|who|which|when|said|told|asked|heard|think|hope|want|plan to|will|would"
 SLOT, VALUE, CLAUSE = pl.col("slot"), pl.col("value"), pl.col("clause")
 
 
@@ -41,8 +47,16 @@ def assertions(claims: pl.DataFrame) -> pl.DataFrame:
     clauses = _clauses(claims)
     rules = life_rules.home() + life_rules.work() + life_rules.private_life()
     rules += thing_rules.tools() + thing_rules.properties() + thing_rules.habits()
-    found = pl.concat(_apply(rule, clauses) for rule in rules)
-    found = pl.concat([_refine(found).with_columns(shared=False), schedules(clauses)])
+    rules += thing_rules.intentions() + thing_rules.revisions()
+    # One query lets Polars compile and run the patterns side by side.
+    fits = clauses.select(CLAUSE.str.contains(rule.whole).alias(str(number)) for number, rule in enumerate(rules))
+    matches = [_fill(rule, clauses.filter(fit)) for rule, fit in zip(rules, fits, strict=True) if fit.any()]
+    found = pl.concat([clauses.clear().with_columns(ends=False, yields=False, lone=False), *pl.collect_all(matches)])
+    found = _refine(found).with_columns(shared=False)
+    # What "we" use for a purpose is the whole scope's business, so a colleague's word of a change counts.
+    joint = found.filter("joint", SLOT.str.contains("^(?:tool for|means of|keep) "))
+    joint = joint.with_columns(shared=True, ends=pl.col("ends") & (pl.col("marked") | (VALUE == "no")))
+    found = pl.concat([found, joint, schedules(clauses)], how="diagonal")
     return (
         found.with_columns(
             slot=_stem(SLOT),
@@ -52,7 +66,7 @@ def assertions(claims: pl.DataFrame) -> pl.DataFrame:
         )
         .filter(pl.col("yields") | pl.col("ends"))
         .group_by("row", "slot", "value", "shared")
-        .agg(pl.col("yields", "ends").any())
+        .agg(pl.col("yields", "ends", "lone").any(), pl.col("grace_days").max())
         .sort("row", "slot", "value", "shared")
         .select("row", *(field.name for field in ASSERTION.fields))
     )
@@ -62,11 +76,15 @@ def _clauses(claims: pl.DataFrame) -> pl.DataFrame:
     """Each canonical `clause` that is said of a claim's actors, with what the claim as a whole signals."""
     claim, wording = pl.col("claim"), pl.col("wording")
     pieces = wording.str.replace_all(f"{JOINT}({CLAUSE_START})", "\t$1").str.split("\t")
+    main = wording.str.replace(ASIDE, "")
     clauses = claims.select(
         "row",
         clause=pieces,
-        whole=(pieces.list.len() == 1) & (wording.str.len_bytes() < 120),
-        marked=holds(claim, CHANGE),
+        whole=~main.str.contains(f"{JOINT}{CLAUSE_START}") & (main.str.len_bytes() < 120),
+        marked=holds(claim, f"{CHANGE}|{REVISION}"),
+        revised=holds(claim, REVISION),
+        replacing=holds(claim.str.replace_all("instead of", ""), REPLACEMENT),
+        joint=pl.col("own") & holds(claim, "we|our") & holds(claim, listed("products")),
         additional=holds(claim, ADDITION),
         doubtful=holds(claim, DOUBT) | claim.str.contains("?", literal=True),
         common=~holds(claim, "my|I have") & pl.col("own"),
@@ -87,14 +105,15 @@ def _clauses(claims: pl.DataFrame) -> pl.DataFrame:
     return clauses.filter(~vague, CLAUSE.str.len_bytes() < 240).drop("nested", "own")
 
 
-def _apply(rule: Rule, clauses: pl.DataFrame) -> pl.DataFrame:
-    pattern = f"^(?:{rule.pattern})$"
-    matched = clauses.filter(clauses["clause"].str.contains(pattern))
-    if rule.unless and matched.height:
-        matched = matched.filter(~CLAUSE.str.contains(rule.unless))
-    filled = CLAUSE.str.replace(pattern, f"{rule.slot}\t{rule.value}") if matched.height else CLAUSE
-    ends = pl.col("marked") if rule.ends == "marked" else pl.lit(rule.ends == "always")
-    return matched.with_columns(clause=filled, ends=ends, yields=rule.yields)
+def _fill(rule: Rule, clauses: pl.DataFrame) -> pl.LazyFrame:
+    """Clauses that fit a rule, each replaced by the rule's slot and value."""
+    allowed = clauses.lazy().filter(~CLAUSE.str.contains(rule.unless)) if rule.unless else clauses.lazy()
+    return allowed.with_columns(
+        CLAUSE.str.replace(rule.whole, f"{rule.slot}\t{rule.value}"),
+        ends=pl.lit(rule.ends == "always") if rule.ends in ("always", "never") else pl.col(rule.ends),
+        yields=rule.yields,
+        lone=rule.ends == "replacing",
+    )
 
 
 def _refine(found: pl.DataFrame) -> pl.DataFrame:
@@ -105,7 +124,8 @@ def _refine(found: pl.DataFrame) -> pl.DataFrame:
     found = found.with_columns(parts.struct.unnest()).with_columns(value)
     products = synonyms("products")
     kind = VALUE.str.extract(f"^({listed('products')})").replace_strict(products, default=None, return_dtype=pl.String)
-    tools = found.filter(SLOT.str.contains("^tool( |$)")).with_columns(slot=SLOT + " " + kind).filter(kind != VALUE)
+    purpose = SLOT.str.replace("(for .+) (?:service|app|system|project)$", "$1")
+    tools = found.filter(SLOT.str.contains("^tool( |$)")).with_columns(slot=purpose + " " + kind).filter(kind != VALUE)
     devices = (
         found.filter(slot="device")
         .with_columns(slot=kind)

@@ -27,7 +27,8 @@ def supersessions(drafts: pl.DataFrame, actors: pl.DataFrame) -> pl.DataFrame:
         .join(actors.filter(~pl.col("anyone")), on="order")
         .with_columns(
             topic=pl.struct(pl.when("shared").then("scope").otherwise("actor"), "slot", "timeline").hash(),
-            scheduled=pl.col("slot").str.starts_with("when "),
+            scheduled=pl.col("grace_days").is_not_null(),
+            lapses=pl.col("due") + pl.duration(days="grace_days"),
         )
         .with_columns(
             ends=pl.col("ends") & (pl.col("scheduled") | ~pl.col("ahead")),
@@ -44,11 +45,11 @@ def supersessions(drafts: pl.DataFrame, actors: pl.DataFrame) -> pl.DataFrame:
         ]
     ).join(drafts.select(ended_by="order", ended_at=observed), on="ended_by")
     # An appointment that has taken place is not moved by the next one.
-    over = (pl.col("scheduled") & (pl.col("due") + pl.duration(days=2) < pl.col("ended_at"))).fill_null(False)
+    over = (pl.col("lapses") < pl.col("ended_at")).fill_null(False)
     pairs = pairs.filter(pl.col("ended_by") > pl.col("order"), ~over)
     # With two meetings ahead, "the meeting moved" does not say which.
     candidates = pl.coalesce(pl.col("due").cast(pl.String), "value").n_unique().over("ended_by", "topic")
-    pairs = pl.concat([pairs.filter(~pl.col("scheduled")), pairs.filter("scheduled").filter(candidates == 1)])
+    pairs = pl.concat([pairs.filter(~pl.col("lone")), pairs.filter("lone").filter(candidates == 1)])
     return pairs.group_by("order").agg(pl.col("ended_by").min())
 
 
@@ -70,6 +71,6 @@ def _first_to_differ(earlier: pl.DataFrame, later: pl.DataFrame) -> pl.DataFrame
     return (
         earlier.join_asof(later, on="step", strategy="forward", allow_exact_matches=False)
         .filter(topic == pl.col("next_topic"))
-        .select("order", "topic", "value", "scheduled", "due", ended_by=ended_by)
+        .select("order", "topic", "value", "lone", "due", "lapses", ended_by=ended_by)
         .drop_nulls("ended_by")
     )

@@ -1,6 +1,7 @@
 """Word lists as regex pieces and look-up tables."""
 
 from functools import cache
+from importlib.metadata import distribution
 
 import polars as pl
 
@@ -42,6 +43,17 @@ def listed(*lists: str) -> str:
 def among(text: pl.Expr, *lists: str) -> pl.Expr:
     """Whether lower-case text is a word of the named lists."""
     return text.is_in(list(synonyms(*lists)))
+
+
+@cache
+def _dictionary() -> pl.Series:
+    path = str(distribution("lemminflect").locate_file("lemminflect/resources/lemma_lu.csv.gz"))
+    return pl.read_csv(path, has_header=False, columns=[0], infer_schema=False, quote_char=None).to_series()
+
+
+def is_english_word(text: pl.Expr) -> pl.Expr:
+    """Whether lower-case text is a form of an ordinary word. The dictionary writes names with a capital."""
+    return text.is_in(_dictionary().implode())
 
 
 def name_key(name: pl.Expr) -> pl.Expr:

@@ -1,14 +1,16 @@
 """Rules for what a person has one of at a time: a home, a job, an age, a partner, a diet."""
 
 from memsift.transforms.consolidation.lexicon import EDGE, FEW, WORD, listed
-from memsift.transforms.consolidation.slots import PROPER, TAIL, THE, WHEN, Rule
+from memsift.transforms.consolidation.slots import PROPER, SWITCHED, TAIL, THE, WHEN, Rule
 
 
 def home() -> list[Rule]:
     """`assertions` spreads the slot "home" over country, state, town and district."""
-    moved = r"(?:moved|relocated|emigrated)(?: back| here| over| out| house)?(?: from [^,]{1,30}?)? to"
-    moved = rf"(?:{moved}|settled(?: down| in)? in|left {PROPER} for)"
-    dwelling = rf"(?:{WORD} ){{0,3}}(?:flat|house|studio|condo|town|village|suburb)"
+    way = r"(?: (?:back|here|over|out|house|up|down|north|south|home)){0,2}"
+    moved = rf"(?:moved|relocated|emigrated){way}(?: from [^,]{{1,30}}?)? to"
+    moved = rf"(?:{moved}|(?:be )?settled(?: down| in)? in|left {PROPER} for)"
+    dwelling = rf"(?:{WORD} ){{0,3}}(?:flat|house|studio|condo|town|village|suburb|place|home|cottage|farm)"
+    at_home = rf"(?:live (?:in|on)|rent|{moved}|moved into|settled into)"
     side = r"(?:(?:downtown|central|(?:north|south|east|west)(?:ern)?) )?"
     place = rf"{side}(?:(?:the )?({PROPER})|([a-zà-ÿ-]+(?: [a-zà-ÿ-]+)??))"
     no_place = (
@@ -19,7 +21,8 @@ def home() -> list[Rule]:
     unless = f"{no_place}|{for_a_while}|{long_ago}"
     return [
         Rule("home", "$1$2", rf"(?:live in|{moved}) {place}{TAIL}", unless=unless),
-        Rule("home", "$1", rf"(?:live in|{moved}) an? {dwelling} (?:in|of) ({PROPER}){TAIL}", unless=for_a_while),
+        Rule("home", "$1", rf"{at_home} {THE}{dwelling} (?:in|of) ({PROPER}){TAIL}", unless=for_a_while),
+        Rule("home", "$1", rf"(?:live|moved in) (?:alone|with {FEW}) in ({PROPER}){TAIL}", unless=for_a_while),
         Rule("live in $1$2", "yes", rf"{moved} {place}{WHEN}", unless=unless),
         Rule("live in $1", "no", rf"moved (?:out of|away from) ({PROPER}){WHEN}", yields=False),
         Rule("address", "$1", rf"(?:live at|moved to|the address is) ([0-9]+[a-z]? {WORD}).*", unless="[0-9] ?[ap]m"),
@@ -48,6 +51,7 @@ def work() -> list[Rule]:
     dismissed = r"(?:got|was|be) (?:laid off|fired|let go|made redundant)"
     out = rf"(?:(?:quit|left|lost|resigned from) {THE}job|resigned|retired|{dismissed})"
     became = rf"(?:became|become|retrained as|(?:got |was |be )?promoted to|started (?:working )?as|{took} {post} as)"
+    always = "(?: full[- ]time| every day| 5 days a week)?"
     return [
         Rule("employer", "$1$2", at_firm, unless=no_firm),
         Rule("employer", "$1", joined, unless=pastime),
@@ -65,12 +69,18 @@ def work() -> list[Rule]:
         Rule("employed", "yes", rf"(?:{employed}|work as an?) .+", unless="at (?:night|home|my)|student"),
         Rule("employed", "no", rf"{out}{WHEN}", yields=False),
         Rule("employed", "no", r"be (?:unemployed|retired|between jobs|out of work|jobless)|not have a job"),
-        Rule("job", "$1", rf"(?:be|the job is) an? ({job}){TAIL}", ends="marked"),
+        Rule("job", "$1", rf"(?:be|the job is) (?:an?|the) ({job})(?: of {FEW})?{TAIL}", ends="marked"),
+        Rule("job", "$1", rf"(?:be|{became}) {THE}((?:head|[Hh]ead|VP|[Dd]irector) of {FEW}){TAIL}", ends="marked"),
+        Rule("job", "$1", rf"(?:got |was |be )?promoted to {THE}({FEW}){TAIL}"),
+        Rule("team", "$1", rf"(?:(?:be|work) (?:on|in)|joined) the ({FEW}) (?:team|department){WHEN}", ends="revised"),
+        Rule("team", "$1", rf"(?:{SWITCHED}|transferred) (?:teams )?to the ({FEW}) (?:team|department){WHEN}"),
+        Rule("student", "yes", rf"be an? (?:{WORD} ){{0,2}}student{TAIL}", ends="never"),
+        Rule("student", "no", rf"(?:graduated|dropped out){WHEN}", yields=False),
         Rule("job", "$1", rf"(?:work as|{became}) {THE}({job}){TAIL}"),
         Rule("job", "none", rf"(?:be )?retired{WHEN}", yields=False),
         Rule("school", "$1", rf"(?:study at|be a student at|transferred to) {THE}({PROPER}){TAIL}", ends="marked"),
-        Rule("work mode", "remote", r"work (?:remotely|from home|fully remote)(?: full[- ]time| every day)?"),
-        Rule("work mode", "office", r"(?:work|be back) (?:from|in|at) the office(?: full[- ]time| every day)?"),
+        Rule("work mode", "remote", rf"(?:work (?:remotely|from home)|(?:work|be|went) (?:fully )?remote){always}"),
+        Rule("work mode", "office", rf"(?:work|be back|went back) (?:from|in|at|to) the office{always}"),
     ]
 
 
@@ -80,7 +90,7 @@ def private_life() -> list[Rule]:
     parted = r"(?:(?:got )?divorced|broke up|broken up|split up|separated)"
     together = rf"(?:be (?:dating|married to|engaged to|in a relationship with)|started dating|the {partner} is)"
     diet = r"(?:vegan|vegetarian|pescatarian|omnivore|carnivore|flexitarian|meat[- ]eater)"
-    became = r"(?:be|went|gone|became|become|turned|switched to(?: being)?)"
+    became = r"(?:be|went|gone|became|become|turned|switched to(?: being| eating)?|eat)"
     eats = r"(?:eat|started eating|be eating|(?:went|gone|be) back to eating)"
     return [
         Rule("age", "$1$2$3", rf"be ([0-9]+) years old|be an? ([0-9]+)[- ]year[- ]old|turned ([0-9]+){WHEN}"),
@@ -99,7 +109,7 @@ def private_life() -> list[Rule]:
         Rule("pregnant", "yes", r"be (?:[0-9]+ (?:weeks|months) )?pregnant"),
         Rule("pregnant", "no", r"(?:gave birth|had (?:the|my|our) baby).*", yields=False),
         Rule("diet", "$1", rf"{became} (?:an? )?(?:fully |strict )?({diet})(?: diet)?{TAIL}"),
-        Rule("diet", "omnivore", rf"{eats} (?:meat|chicken|beef|steak){WHEN}", yields=False),
+        Rule("diet", "omnivore", rf"{eats} (?:meat|chicken|beef|steak|everything){WHEN}", yields=False),
         Rule("diet", "pescatarian", rf"{eats} (?:fish|seafood){WHEN}", ends="marked", yields=False),
         Rule("eat meat", "no", rf"{became} (?:an? )?(?:vegan|vegetarian){EDGE}{WHEN}", yields=False),
         Rule("sleep", "early", r"be an? (?:morning person|early bird|early riser)"),

@@ -6,95 +6,107 @@ Nothing here knows the scope, so a name is only a candidate: `people` decides wh
 import polars as pl
 
 from memsift.transforms.consolidation.lexicon import CAPITALISED, EDGE, WORD, among, listed, name_key
-from memsift.transforms.consolidation.subjects import ADVERB, GROUP, MY, NAME, QUALITY, RELATIONS, TITLE, VERB
+from memsift.transforms.consolidation.personhood import acts_as_person, could_be_name, is_given_name, suggests_person
+from memsift.transforms.consolidation.subjects import ADVERB, AGED, GROUP, MY, NAME, QUALITY, RELATIONS, TITLE, VERB
 
 MENTION = pl.Struct(
     {
-        "role": pl.String,  # actor (the grammatical subject), party (also a subject of the memory) or passing
+        # subject: whom the memory is about. companion: a subject too, if it turns out to be a person.
+        # passing: only tells who someone is. thing: a name that is used as no person's would be.
+        "role": pl.String,
+        "acts": pl.Boolean,  # whether it is the grammatical subject, whose slots the claim fills
         "kind": pl.String,  # self, you, unknown (he or she), group, pet or person
         "name": pl.String,
         "relation": pl.String,
         "owner": pl.String,  # whose relation it is; null for the speaker's
         "sure": pl.Boolean,  # whether the sentence alone shows that this is a person
+        "likely": pl.Boolean,  # whether it suggests so
     }
 )
 
 # Words that tell one sister from another, and so belong to the relation.
-DISTINCTION = r"(?:older|oldest|elder|eldest|younger|youngest|little|big|other|middle|former|old) "
-HUMAN_ACT = (
-    r"(?:likes|loves|hates|enjoys|prefers|dislikes|adores|lives|lived|studies|studied|speaks|eats|drinks|cooks|sings|"
-    r"drives an?|smokes|married|graduated|retired|resigned|quit|adopted an?|told|grew up|gave birth|passed away|"
-    r"[a-z]+ (?:his|her)|works (?:at|as|from home|remotely|nights|part)|turn(?:s|ed) [0-9]+|had a baby|"
-    r"plays (?:the (?:[a-qs-z]|rec)[a-z]+|chess|tennis|golf|football|soccer|guitar|piano|drums|bass)|"
-    r"(?:does not|never|cannot|no longer) (?:like|eat|drink|live|drive|stand|swim|speak|smoke)s?|"
-    rf"has (?:an?|two|three) (?:{WORD} )?(?:dog|cat|kid|son|daughter|baby|children|allergy|degree|phd)s?|"
-    r"has (?:diabetes|asthma|cancer)|the (?:birthday|wedding|favou?rite|phone number|email|dog|cat|surgery)|"
-    r"(?:is|was|got|is getting) (?:an? )?(?:allergic|pregnant|married|engaged|divorced|promoted|born|vegan|"
-    r"vegetarian|afraid|sick|learning|studying|training for|dating|expecting|left-handed|[0-9]+ years old|"
-    rf"on (?:{WORD} )?(?:leave|vacation|holiday)))"
-)
-# Firms and programs do these too, so they count only for a word that is not shaped like the name of a thing.
-LIKELY_HUMAN_ACT = (
-    r"(?:(?:moved|relocated|is moving|went|flew|is flying|is going) to (?:the )?[A-Z][a-z]*|bought an?|got an?|"
-    r"(?:runs|owns|manages|leads|coaches|teaches|started|opened|founded|wrote) (?:an?|the|our)|teaches [a-z]+|"
-    r"joined|left the|is (?:leaving|joining|visiting|writing|working on|from)|wants to|works (?:in|on the)|"
-    r"ran (?:an?|the)|volunteers|collects|paints|bakes|won (?:an?|the)|finished)"
-)
-THING_SHAPE = r"^[^ ]+(?:[^s]s|ing|tion|ment|ness|ity|ex|ix|tech|corp|soft|ware|ify|ly|base|[A-Z0-9][a-z]*)$"
-THING_NOUN = (
-    r"(?:city|town|village|country|state|place|capital|company|startup|brand|tool|app|library|language|framework|"
-    r"database|product|project|service|model|book|film|movie|show|game|band|song|album|restaurant|month|cluster|server)"
-)
-LANDMARK = r" (?:Street|Road|Park|Beach|Lake|Falls|City|University|College|School|Hospital|Inc|Ltd|Corp|Labs)$"
+DISTINCTION = rf"(?:{AGED}|older|oldest|elder|eldest|younger|youngest|little|big|other|middle|former|old) "
 # "You can rent a boat there" is about anyone.
 ANYONE_CAN = rf"^(?:{ADVERB} )?(?:can|cannot|could|would|should|know|get|go|have to|need|put|see|do not|will)"
+SOCIAL = (
+    r"(?:(?:married|engaged) to|dating|married|"
+    r"(?:lunch|dinner|coffee|drinks|date|broke up|in love|friends|moved in|moving in|lives?) with)"
+)
 
-PHRASE, PREDICATE, STATED = pl.col("phrase"), pl.col("predicate"), pl.col("subjects")
+PHRASE, PREDICATE, STATED, SAID = pl.col("phrase"), pl.col("predicate"), pl.col("subjects"), pl.col("said")
 
 
 def mentions(claims: pl.DataFrame) -> pl.DataFrame:
     """One row for each mention in claims that `split` has been through: its claim's `row`, and MENTION's fields."""
-    # The speaker witnessed "Bob lent me a bike".
-    witnessed = PREDICATE.str.contains(rf"^{VERB} (?:me|us){EDGE}") & ~PREDICATE.str.contains("^(?:told|tells) ")
-    parties = pl.concat_list("named", pl.when(witnessed).then(pl.lit("I")))
-    parties = claims.select("row", phrase=pl.coalesce(STATED, parties)).explode("phrase").drop_nulls()
-    phrases = pl.concat(
-        [
-            _actors(claims),
-            parties.with_columns(role=pl.lit("party"), human=True),
-            _introductions(claims).with_columns(role=pl.lit("passing"), human=True),
-        ]
-    )
+    found = [_actors(claims), _parties(claims), _companions(claims), _introductions(claims)]
+    phrases = pl.concat(found, how="diagonal").with_columns(pl.col("acts").fill_null(False))
     described = phrases.join(_describe(phrases.select(PHRASE.unique())), on="phrase", maintain_order="left")
-    role, possible = pl.col("role"), pl.col("possible")
-    sure = pl.col("certain") | (role == "party") | pl.coalesce(pl.col("human") & possible, "likely")
+    acts, possible = pl.col("acts"), pl.col("possible")
+    sure = pl.col("certain").fill_null(False) | pl.col("titled") | pl.coalesce(pl.col("human") & possible, "given")
     # In "Alice and Thandiwe" and "Thandiwe and I", one person vouches for the other.
-    company = ((role == "actor") & (sure | (pl.col("kind") == "self"))).any().over("row")
-    sure = (sure | (company & possible)).fill_null(False)
-    return described.with_columns(sure=sure).select("row", *(field.name for field in MENTION.fields))
+    company = (acts & (sure | (pl.col("kind") == "self"))).any().over("row")
+    beside_thing = (acts & ~possible & ~sure & (pl.col("kind") == "person")).any().over("row") & acts
+    likely = pl.col("likely") | (acts & (acts & pl.col("likely")).any().over("row"))
+    described = described.with_columns(
+        sure=(sure | (company & acts & possible)).fill_null(False),
+        likely=(likely & possible & pl.col("human").is_null() & ~beside_thing).fill_null(False),
+    )
+    everything = pl.concat([described, _things(claims)], how="diagonal")
+    return everything.select("row", *(field.name for field in MENTION.fields))
 
 
 def _actors(claims: pl.DataFrame) -> pl.DataFrame:
     """Each actor's `phrase`, and whether what is said of it is `human`: true, false, or null for no sign."""
-    start = rf"^(?:{ADVERB} )*"
-    job = rf"^(?:is|was|became) (?:an?|the|my|our) (?:{WORD} ){{0,2}}{listed('occupations', *RELATIONS)}(?: at | in |\.?$)"
-    inanimate = rf"^(?:is|was) (?:an?|the|my|our) (?:[a-z-]+ ){{0,2}}{THING_NOUN}(?:[ ,.]|$)"
-    human = (
-        pl.when(STATED.is_not_null() | PREDICATE.str.contains(f"{start}{HUMAN_ACT}{EDGE}|{job}"))
-        .then(True)
-        .when(PREDICATE.str.contains(inanimate))
-        .then(False)
-        .when(PREDICATE.str.contains(f"{start}{LIKELY_HUMAN_ACT}{EDGE}") & ~PHRASE.str.contains(THING_SHAPE))
-        .then(True)
-    )
+    actors = claims.select("row", "subjects", "predicate", phrase="actors").explode("phrase")
     anyone = (PHRASE.str.to_lowercase() == "you") & PREDICATE.str.contains(ANYONE_CAN)
-    # An extractor that names the subjects has the last word on them.
-    confirmed = STATED.list.eval(pl.element().str.to_lowercase()).list.contains(PHRASE.str.to_lowercase())
+    # Most claims are about "I", and are spared the long patterns.
+    predicate = pl.when(PHRASE != "I").then(PREDICATE)
+    return actors.select(
+        "row",
+        phrase=pl.when(anyone).then(pl.lit("one")).otherwise(PHRASE),
+        # An extractor that names the subjects has the last word on them.
+        role=pl.when(STATED.is_null()).then(pl.lit("subject")).otherwise(pl.lit("passing")),
+        acts=True,
+        human=acts_as_person(predicate),
+        likely=suggests_person(PHRASE, predicate),
+    )
+
+
+def _parties(claims: pl.DataFrame) -> pl.DataFrame:
+    """The subjects that an extractor stated, or else those that are not actors."""
+    # The speaker witnessed "Bob lent me a bike".
+    witnessed = PREDICATE.str.contains(rf"^{VERB} (?:me|us){EDGE}") & ~PREDICATE.str.contains("^(?:told|tells) ")
+    parties = pl.concat_list("named", pl.when(witnessed).then(pl.lit("I")))
+    phrases = claims.select("row", phrase=pl.coalesce(STATED, parties)).explode("phrase").drop_nulls()
+    return phrases.with_columns(role=pl.lit("subject"), certain=True)
+
+
+def _companions(claims: pl.DataFrame) -> pl.DataFrame:
+    """Those who take part: "I run a shop with Bob" says what "Bob and I run a shop" does."""
+    link = rf"{EDGE}(?P<link>{SOCIAL}|with) "
+    someone = rf"(?:me|{MY} {QUALITY}{listed(*RELATIONS)}(?: {NAME})?|{NAME})"
+    parts = PREDICATE.str.extract_groups(
+        rf"{link}(?P<first>{someone})(?: and (?P<second>{someone}))?(?:[ ,;!]|\.?$)"
+    ).struct.unnest()
     return (
-        claims.select("row", "subjects", "predicate", phrase="actors")
+        claims.filter(STATED.is_null(), PREDICATE.str.contains(link))
+        .select("row", parts)
+        .select("row", phrase=pl.concat_list("first", "second"), likely=pl.col("link") != "with")
         .explode("phrase")
-        .filter(STATED.is_null() | confirmed)
-        .select("row", phrase=pl.when(anyone).then(pl.lit("one")).otherwise(PHRASE), role=pl.lit("actor"), human=human)
+        .drop_nulls("phrase")
+        .with_columns(role=pl.lit("companion"))
+    )
+
+
+def _things(claims: pl.DataFrame) -> pl.DataFrame:
+    """The names in "I use Zotero" and "a flat in Tromsø"."""
+    lead = r"(?:in|at|on|via|the|an?|use[sd]?|using|install(?:ed|ing)?|tried|near) "
+    names = SAID.str.extract_all(rf"{EDGE}{lead}{CAPITALISED}(?:[ ,.]|$)")
+    return (
+        claims.select("row", name=names)
+        .explode("name")
+        .drop_nulls()
+        .with_columns(pl.col("name").str.extract(" ([^ ,.]+)"), role=pl.lit("thing"), kind=pl.lit("person"), acts=False)
     )
 
 
@@ -102,33 +114,34 @@ def _introductions(claims: pl.DataFrame) -> pl.DataFrame:
     """Each `phrase` like "my sister Priya" that a claim holds, however it was put."""
     relation = rf"{QUALITY}{listed(*RELATIONS, 'pets')}"
     called = r"(?:,| is| is (?:called|named)|'s name is|,? (?:called|named))?"
-    said = pl.col("said").str.replace_all(rf"({NAME})(?: is(?: now)?|,) ({MY} {relation})(?:[.,!]|$)", "$2, $1, ")
+    said = SAID.str.replace_all(rf"({NAME})(?: is(?: now)?|,) ({MY} {relation})(?:[.,!]|$)", "$2, $1, ")
     said = said.str.replace_all(rf"{EDGE}an? (?:{WORD} )?({relation},? (?:called|named) )", "my $1")
     first = name_key(PHRASE.str.extract(rf" ({CAPITALISED})"))
     # After a comma or "is", a capital may begin anything: "Thanks, my friend, Great to hear".
     doubtful = PHRASE.str.contains(rf"(?:,| is) {CAPITALISED}") & ~PHRASE.str.contains(listed("pets"))
+    post = SAID.str.extract(rf"^((?:{MY}|{NAME}'s) {relation})")
     return (
-        claims.filter(pl.col("said").str.contains(rf"{EDGE}{listed(*RELATIONS, 'pets')}{EDGE}"))
+        claims.filter(SAID.str.contains(rf"{EDGE}{listed(*RELATIONS, 'pets')}{EDGE}"))
         .select("row", phrase=said.str.extract_all(rf"{EDGE}{MY} {relation}{called} {NAME}"))
         .explode("phrase")
         .filter(~among(first, "not_names", "regions"), ~doubtful | among(first, "given_names"))
         .select("row", PHRASE.str.replace(rf"{called} ({NAME})$", " $1"))
-        .vstack(
-            claims.select(
-                "row", phrase=pl.col("said").str.extract(rf"^((?:{MY}|{NAME}'s) {relation})") + " " + pl.col("named")
-            )
-        )
+        .vstack(claims.drop_nulls("named").select("row", phrase=post + " " + pl.col("named")))
         .drop_nulls()
+        .with_columns(role=pl.lit("passing"))
     )
 
 
 def _describe(phrases: pl.DataFrame) -> pl.DataFrame:
     """What each distinct `phrase` refers to, and how far its words alone suggest a person."""
     lower, name, noun = PHRASE.str.to_lowercase(), pl.col("name"), pl.col("noun").str.to_lowercase()
-    parts = PHRASE.str.replace("^(?i)(m[ou]m|dad|grandma|grandpa)$", "my $1").str.extract_groups(
-        rf"^(?:(?i-u:my|our|one of my|a)|(?P<owner>.+)'s) (?P<quality>{QUALITY})"
+    parts = PHRASE.str.replace(
+        "^(?i)(m[ou]m|dad|grandma|grandpa|granny|hubby|wife|husband|boss)$", "my $1"
+    ).str.extract_groups(
+        rf"^(?:(?i-u:my|our|one of my|a) (?P<through>[a-z -]+'s )?|(?P<owner>.+)'s )(?P<quality>{QUALITY})"
         rf"(?P<noun>{listed(*RELATIONS, 'pets')})(?: of mine)?(?:,? (?P<named>.+))?$"
     )
+    distinction = pl.col("quality").str.extract(f"({DISTINCTION})")
     pronouns = {"you": "you", "he": "unknown", "she": "unknown"} | dict.fromkeys(("i", "me", "myself", "we"), "self")
     kind = pl.coalesce(
         lower.replace_strict(pronouns, default=None, return_dtype=pl.String),
@@ -136,9 +149,6 @@ def _describe(phrases: pl.DataFrame) -> pl.DataFrame:
         pl.when(lower.str.contains(f"^{GROUP}$")).then(pl.lit("group")),
         pl.lit("person"),
     )
-    first = name_key(name).str.extract("^([^ ]+)")
-    given = among(first, "given_names") & ~name.str.contains(LANDMARK)
-    thing = among(name_key(name), "regions", "products") | among(first, "not_names", "brands")
     return (
         phrases.with_columns(parts.struct.unnest())
         .with_columns(
@@ -149,12 +159,11 @@ def _describe(phrases: pl.DataFrame) -> pl.DataFrame:
             .then("named")
             .when(kind == "person")
             .then(PHRASE),
-            relation=pl.col("quality").str.extract(f"({DISTINCTION})").fill_null("") + noun,
+            relation=pl.col("through").fill_null("") + distinction.fill_null("") + noun,
         )
         .with_columns(
-            certain=noun.is_not_null() | PHRASE.str.contains(f"^(?:@|{TITLE})"),
-            possible=given
-            | (name.str.contains(r"^[\p{Lu}\p{Lo}]") & ~thing & ~name.str.contains(f"{LANDMARK}|..ing$")),
-            likely=given.fill_null(False),
+            titled=noun.is_not_null() | PHRASE.str.contains(f"^(?:@|{TITLE})"),
+            possible=could_be_name(name),
+            given=is_given_name(name),
         )
     )

@@ -16,7 +16,7 @@ SCOPE, KEY, PERSON = pl.col("scope"), pl.col("key"), pl.col("person_id")
 class Directory(NamedTuple):
     """The people known before any claim is read."""
 
-    handles: pl.DataFrame  # scope, speaker, person_id
+    handles: pl.DataFrame  # scope, speaker, person_id, absorbed (by an alias, into someone else)
     labels: pl.DataFrame  # scope, person_id, label, rank: every name of a person, the lowest rank best for display
     keys: pl.DataFrame  # scope, key, person_id, alias: whom a name may mean
     present: pl.DataFrame  # scope, conversation_id, person_id
@@ -29,7 +29,7 @@ def named_id(key: pl.Expr, *more: pl.Expr) -> pl.Expr:
 
 
 def group_key(name: pl.Expr) -> pl.Expr:
-    """ "The design team" and "our design team" are the group "design team"."""
+    """One key for "the design team" and "our design team"."""
     return name_key(name).str.replace("^(?:the|my|our) ", "")
 
 
@@ -107,7 +107,7 @@ def identify(mentions: pl.DataFrame, known: Directory) -> pl.DataFrame:
 
     Mentions carry their draft's `order`, `scope`, `conversation_id` and `speaker_id`.
     """
-    noun = pl.col("relation").str.replace(f"^{DISTINCTION}", "")
+    noun = pl.col("relation").str.replace(f"^(?:.*'s )?(?:{DISTINCTION})?", "")
     mentions = mentions.with_columns(
         key=name_key(pl.col("name")),
         owner_key=name_key(pl.col("owner")),
@@ -115,9 +115,12 @@ def identify(mentions: pl.DataFrame, known: Directory) -> pl.DataFrame:
         close=among(noun, "relations_close"),
     )
     pets = mentions.filter(kind="pet").select("scope", "key", pet=True).unique()
+    things = mentions.filter(role="thing").select("scope", "key", thing=True).unique()
     mentions = (
-        mentions.filter(kind="person")
+        mentions.filter(pl.col("role") != "thing", kind="person")
         .join(pets, on=["scope", "key"], how="left")
+        .join(things, on=["scope", "key"], how="left")
+        .with_columns(sure=pl.col("sure") | (pl.col("likely") & pl.col("thing").is_null()))
         .join(
             sole(known.keys, ["scope", "key"], "owner_id"),
             left_on=["scope", "owner_key"],
@@ -147,8 +150,9 @@ def identify(mentions: pl.DataFrame, known: Directory) -> pl.DataFrame:
 def _by_name(mentions: pl.DataFrame, known: Directory) -> pl.DataFrame:
     """Add `person_id` to mentions that have a name."""
     name, first, identity = ["scope", "key"], pl.col("first"), pl.col("identity")
-    nearby = mentions.select(*name, "conversation_id").unique().join(known.keys, on=name)
-    nearby = nearby.join(known.present, on=["scope", "conversation_id", "person_id"], how="semi")
+    # Starting from who is present avoids pairing each mention with every namesake in the scope.
+    nearby = known.present.join(known.keys, on=["scope", "person_id"])
+    nearby = nearby.join(mentions, on=[*name, "conversation_id"], how="semi")
     columns = mentions.columns
     mentions = (
         mentions.join(sole(known.keys.filter("alias"), name, "aliased"), on=name, how="left")

@@ -16,14 +16,20 @@ class Rule(NamedTuple):
     slot: str
     value: str
     pattern: str
-    ends: Literal["always", "marked", "never"] = "always"  # marked: only with a word of change, such as "now"
+    # marked: only with a hint of change, such as "new". revised: only with a plain sign of it, such as "now".
+    # replacing: only with a word such as "instead", and only if there is one earlier value that it can mean.
+    ends: Literal["always", "marked", "revised", "replacing", "never"] = "always"
     yields: bool = True  # false for an event, which stays true whatever follows
     unless: str | None = None
+
+    @property
+    def whole(self) -> str:
+        return f"^(?:{self.pattern})$"
 
 
 PROPER = rf"{CAPITALISED}(?: (?:(?:de|of|upon|am|&) )?{CAPITALISED}){{0,3}}"
 THE = r"(?:(?:an?|the|my|our|his|her|their) )?"
-SWITCHED = r"(?:switched|migrated|moved|changed|upgraded|went back|gone back|ported)(?: over| back)?"
+SWITCHED = r"(?:switched|migrated|moved|changed|upgraded|went back|gone back|ported|be back)(?: over| back)?"
 
 _CIRCUMSTANCE = (
     r"(?:every|each|daily|weekly|regularly|most|once|twice|a lot|all|on|in|at|with|when|for|after|before|since|"
@@ -33,6 +39,6 @@ _CIRCUMSTANCE = (
 TAIL = rf"(?:(?:,| {_CIRCUMSTANCE}{EDGE}| [0-9(-]).*)?"
 # Only a date or a reason, which do not narrow a statement as "after dinner" would.
 WHEN = (
-    rf"(?: (?:{DATE}|for good|completely|entirely|altogether))*"
-    r"(?:,? (?:because|since|due to|for (?:my )?health|after [^ ]+ years)(?: .*)?)?"
+    rf"(?: (?:{DATE}|for good|completely|entirely|altogether|cold turkey|a while back|for now))*"
+    r"(?:,? (?:because|since|due to|for (?:my )?health|after [^ ]+ years|thanks to)(?: .*)?)?"
 )
