@@ -7,7 +7,7 @@ import polars as pl
 
 from memsift.data import words
 
-SECRET_MARKER = r"\[secret:[^\]\s]*\]"
+SECRET_MARKER = r"\[secret:[a-z_]+\]"
 ATTACHMENT_NOTE = r"\[(?i:photo|image|picture|video|audio|voice|file|attach|sticker|gif|document|link)[^\[\]\n]*\]"
 LIST_BULLET = r"(?:[-*•–]|\d{1,2}[.)])[ \t]+"
 EMOJI = r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\x{FE0F}\x{200D}]"

@@ -5,7 +5,7 @@ itself must look like a secret.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from memsift.transforms.secret_shapes import BLANK, Detector, Span, shape
 from memsift.transforms.secret_values import (
     Value,
     is_caption,
+    lone_word_at,
     looks_chosen,
     looks_generated,
     looks_secret,
@@ -129,7 +130,7 @@ def _password(text: str, phrase: _Phrase) -> Value | None:
         return value
     in_code = re.search("[:=]", phrase.link) and not phrase.name.isupper() and not re.search(r"\w \w+ $", phrase.before)
     is_variable = in_code and re.search(r"(?i)passw|pwd|^[a-z]+_[a-z_]+$", value.text)
-    return None if is_variable else words_at(text, value.start)
+    return None if is_variable else lone_word_at(text, value.start) or words_at(text, value.start)
 
 
 def _pass(text: str, phrase: _Phrase) -> Value | None:
@@ -172,6 +173,7 @@ _JUDGES = {"password": _password, "pass": _pass, "login": _login, "key": _key}
 
 
 def _after_names(text: str, hints: list[int]) -> Iterator[Span]:
+    nearby: set[int] = set()  # a word is read once, however many names stand near it
     for name in filter(None, (re.compile(_NAME).match(text, start) for start in hints)):
         judge = _JUDGES[str(name.lastgroup)]
         if judge is not _password and re.search(_NOT_SECRET, text[max(0, name.start() - 20) : name.start()]):
@@ -179,23 +181,28 @@ def _after_names(text: str, hints: list[int]) -> Iterator[Span]:
         judged = (judge(text, phrase) for phrase in _phrases(text, name) if phrase.value.text)
         secrets = [secret for secret in judged if secret and secret.text]
         if not secrets and judge is _password:
-            secrets = _strays(text, name)
+            nearby.update(_words_near(text, name))
         yield from (secret.span("token" if judge is _key else "password") for secret in secrets)
+    # People phrase things in more ways than can be listed, so `Maple42` anywhere in a clause on passwords is one.
+    yield from (secret.span("password") for secret in _chosen_at(text, sorted(nearby)))
 
 
-def _strays(text: str, name: re.Match[str]) -> list[Value]:
-    """People phrase things in more ways than can be listed, so `Maple42` anywhere in a clause on passwords is one."""
+def _words_near(text: str, name: re.Match[str]) -> list[int]:
+    """Where the words of a name's clause start, unless the clause is about something else or has a marker."""
     if re.compile(_MODIFIES, re.IGNORECASE).match(text, name.end()):
         return []
     lead = re.split(r"\n|[.!?;] ", text[max(0, name.start() - _REACH) : name.start()])[-1]
     start, end = name.start() - len(lead), name.end() + len(_clause(text, name.end()))
     if BLANK in text[start:end]:
         return []
-    return _chosen_between(text, start, end)
+    return _word_starts(text, start, end)
 
 
-def _chosen_between(text: str, start: int, end: int) -> list[Value]:
-    places = (word.start() for word in re.compile(r"(?<!\S)\S+").finditer(text, start, end))
+def _word_starts(text: str, start: int, end: int) -> list[int]:
+    return [word.start() for word in re.compile(r"(?<!\S)\S+").finditer(text, start, end)]
+
+
+def _chosen_at(text: str, places: Iterable[int]) -> list[Value]:
     values = (value_at(text, at) for at in places if not re.search(_NAMES_ACCOUNT, text[max(0, at - 30) : at]))
     return [value for value in values if looks_chosen(value.text)]
 
@@ -236,7 +243,7 @@ def announces(text: pl.Expr) -> pl.Expr:
 def in_reply(text: str, prompt: str, *, direct: bool) -> list[Span]:
     """The secrets in a message that follows `prompt`, either directly or a little later."""
     value = value_at(text, len(text) - len(re.sub(_REPLY_OPENING, "", text, count=1)))
-    secrets = _chosen_between(text, 0, _REACH)
+    secrets = _chosen_at(text, _word_starts(text, 0, _REACH))
     alone = _stands_alone(text, value)
     is_code = value.text and (value.quoted or (alone and re.fullmatch(r"\d{3,}", value.text)))
     if (looks_secret(value.text) and (direct or alone)) or (direct and is_code):

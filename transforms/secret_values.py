@@ -36,6 +36,9 @@ _NO_SECRET = rf"(?i)(?:{_STANDARDS}|{_QUANTITIES})(?:-[a-z]+)*|{_ADDRESSES}"
 _WORDS = r"(?:[^\W\d_]|(?<=\w)[_'’.-](?=\w)){3,}(?: [^\W_]+(?:['’-]\w+)*){0,7}"
 _REMARK_ENDINGS = r"[a-z-]{2,}(?:ed|ing|ly|able|ible|less|ful|ous|ive|ical|proof)|\w+['’](?:s|t|m|ll|d|ve|re)"
 _PASSPHRASE_WORDS = 4
+_LONE_WORD = r"[^\W\d_]{3,}+(?=[.,;!)]*(?:\n|$)|[.,;!)] | (?:if|and|but|so|btw|lol|by the way|in case)\b)"
+_SURE_REMARK = r"[a-z]{2,}[^e]ed|[A-Z]{2,}ED|(?i:(?:un|in|im|non)[a-z]+ble)"
+_FAVOURITES = ("secret", "hello", "whatever", "default", "private")  # remarks that are among the commonest passwords
 
 
 class Value(NamedTuple):
@@ -98,6 +101,15 @@ def is_caption(value: str) -> bool:
 def is_remark(word: str) -> bool:
     """Whether the word is one that people use to talk about a password."""
     return word.lower() in _ordinary_words() or bool(re.fullmatch(_REMARK_ENDINGS, word.lower()))
+
+
+def lone_word_at(text: str, start: int) -> Value | None:
+    """A word that ends its clause. There "fishing" or "lovely" is a password, unless it is a known remark."""
+    found = re.compile(_LONE_WORD).match(text, start)
+    if not found or re.match(_SPACELESS, found[0]) or re.fullmatch(f"{_SURE_REMARK}|(?i:{_STANDARDS})", found[0]):
+        return None
+    word = found[0].lower()
+    return Value(start, found[0]) if word in _FAVOURITES or word not in _ordinary_words() else None
 
 
 def words_at(text: str, start: int) -> Value:

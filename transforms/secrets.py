@@ -15,12 +15,12 @@ from pydantic import field_validator
 
 from memsift.transforms import secret_phrases, secret_shapes
 from memsift.transforms.options import Options
+from memsift.transforms.patterns import SECRET_MARKER
 from memsift.transforms.secret_shapes import Span
 
 CONTEXT_MESSAGES = 3
 """How many earlier messages of a conversation can make a bare reply a secret."""
 
-MARKER = r"\[secret:[a-z_]+\]"
 _DETECTORS = (*secret_shapes.DETECTORS, *secret_phrases.DETECTORS)
 _ANY_HINT = "|".join(f"(?:{detector.hint})" for detector in _DETECTORS)
 
@@ -56,7 +56,7 @@ def mask(text: pl.Expr, options: SecretOptions) -> pl.Expr:
 
 def held_secret(text: pl.Expr) -> pl.Expr:
     """Whether a secret was masked in the text."""
-    return text.str.contains(MARKER).fill_null(False)
+    return text.str.contains(SECRET_MARKER).fill_null(False)
 
 
 def holds_secret(text: pl.Expr, options: SecretOptions) -> pl.Expr:
@@ -132,17 +132,17 @@ def _matches(texts: pl.Series, pattern: str) -> Iterator[tuple[int, str, list[tu
 
 
 def _outside_markers(pattern: str) -> str:
-    return f"{MARKER}|(?:{pattern})"
+    return f"{SECRET_MARKER}|(?:{pattern})"
 
 
 def _blank_markers(text: str) -> str:
     """The text at the same length, with markers unreadable: they hold words such as "secret" and "password"."""
-    return re.sub(MARKER, lambda marker: secret_shapes.BLANK * len(marker[0]), text)
+    return re.sub(SECRET_MARKER, lambda marker: secret_shapes.BLANK * len(marker[0]), text)
 
 
 def _cover(text: str, spans: list[Span]) -> str:
     """Put one marker over each group of overlapping spans, counting the markers that the text already has."""
-    markers = [Span(*marker.span(), marker[0][len("[secret:") : -1]) for marker in re.finditer(MARKER, text)]
+    markers = [Span(*marker.span(), marker[0][len("[secret:") : -1]) for marker in re.finditer(SECRET_MARKER, text)]
     pieces, done = [], 0
     for start, end, kind in sorted(markers + spans, key=lambda span: span.start):
         if start >= done:

@@ -10,8 +10,9 @@ from memsift.store.snapshot import among
 from memsift.store.tables import TABLES
 from memsift.store.transaction import Transaction
 from memsift.transforms.ids import digest
+from memsift.transforms.patterns import SECRET_MARKER
 from memsift.transforms.schemas import MESSAGES
-from memsift.transforms.secrets import MARKER, SecretOptions, held_secret, mask_messages
+from memsift.transforms.secrets import SecretOptions, held_secret, mask_messages
 
 # A longer conversation is judged in parts, so that an endless channel costs only its newest part each night.
 PART_MESSAGES = 2000
@@ -57,7 +58,7 @@ class Staging:
         old_files, parts = store.files("messages"), []
         with sql.connect(memory_limit=MERGE_MEMORY, temp_directory=str(store.scratch / "spill")) as database:
             database.execute("SET VARIABLE files = ?", [[str(file) for file in (*self.files, *old_files)]])
-            database.execute("SET VARIABLE marker = ?", [MARKER])
+            database.execute("SET VARIABLE marker = ?", [SECRET_MARKER])
             database.execute(f"CREATE TEMP VIEW records AS {RECORDS}")
             database.register("reread", pl.DataFrame({"origin": self.reread}, schema={"origin": pl.String}))
             for table in ("deletions", "forgotten"):
@@ -137,7 +138,7 @@ def _describe_parts(messages: pl.DataFrame) -> pl.DataFrame:
 
 
 def _markers(messages: pl.LazyFrame) -> pl.DataFrame:
-    return messages.select("message_id", "part_id", markers=pl.col("text").str.count_matches(MARKER)).collect()
+    return messages.select("message_id", "part_id", markers=pl.col("text").str.count_matches(SECRET_MARKER)).collect()
 
 
 def _newly_masked(before: pl.DataFrame, store: Transaction) -> pl.Series:

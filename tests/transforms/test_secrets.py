@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from memsift.transforms import secret_phrases
 from memsift.transforms.secrets import CONTEXT_MESSAGES, SecretOptions, held_secret, holds_secret, mask, mask_messages
 
 LINES = Path(__file__).with_name("secret_shapes.txt").read_text(encoding="utf-8").splitlines()
@@ -86,6 +87,25 @@ def test_lookalikes_are_left_alone():
 )
 def test_only_the_secret_is_replaced(shape, expected):
     assert masked(fill(shape)) == expected
+
+
+@pytest.mark.parametrize("word", ["knitting", "dragonfly", "seaweed", "olive", "turntable", "Blessed", "secret"])
+def test_an_ordinary_word_that_ends_the_clause_is_a_password(word):
+    frames = ["my password is {}", "The wifi password is {}. I moved.", "my password is {} if you need it"]
+    assert apply(mask, [frame.format(word) for frame in frames]) == [f.format("[secret:password]") for f in frames]
+
+
+def test_a_remark_that_ends_the_clause_stays():
+    remarks = ["compromised", "expiring", "unguessable", "embarrassing, honestly", "sitting in a drawer", "EXPIRED"]
+    texts = [f"my password is {remark}" for remark in remarks]
+    assert apply(mask, texts) == texts
+
+
+def test_a_word_is_read_once_however_many_names_stand_near_it(monkeypatch):
+    read = []
+    monkeypatch.setattr(secret_phrases, "looks_chosen", read.append)
+    masked("password " * 300)
+    assert len(read) == 300
 
 
 @pytest.mark.parametrize("length", [13, 14, 15, 19])
