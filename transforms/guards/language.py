@@ -18,6 +18,8 @@ ACCENTED = r"^[a-z]*[\p{Ll}&&\P{ASCII}]"  # in lower case: names such as "José"
 PRONOUN_I = r"^i |\bI\b"  # elsewhere in a sentence, a small i means "and" or "in" in many languages
 PLAIN = r"^\p{Latin}\p{Ll}{2,}$"
 UNSPEAKABLE = "|".join([r"[b-df-hj-np-tv-xz]{4}", r"^[^aeiouy]+$", *(letter * 3 for letter in ascii_lowercase)])
+INFLECTION = r"(?:'s|e?s|e?d|ing|ly|er)$"
+ENGLISH_ENDING = r"\p{L}{3}(?:ing|[^e]ed|ly|ness|less|ful|ous|ight|ize|ship|ies)$"
 UNKNOWN_WORDS = 3  # so many, and as many again for each English word, are a language that the lists lack
 
 
@@ -33,7 +35,11 @@ def is_english(text: pl.Expr) -> pl.Expr:
     found = prose.str.extract_all(LATIN_WORD).list.unique()
     english = found.list.eval(known).list.sum() + prose.str.contains(PRONOUN_I)
     foreign = found.list.eval(lower.is_in(words("foreign_markers")) | word.str.contains(ACCENTED)).list.sum()
-    unknown = found.list.eval(~known & word.str.contains(PLAIN) & ~lower.str.contains(UNSPEAKABLE)).list.sum()
+    # Too weak a sign to outweigh a listed language, but enough to say that a word is no stranger.
+    stem = lower.str.replace(INFLECTION, "")
+    listed_stem = stem.is_in(words("english_markers")) | (stem + "e").is_in(words("english_markers"))
+    familiar = known | (listed_stem & (stem.str.len_chars() >= 3)) | lower.str.contains(ENGLISH_ENDING)
+    unknown = found.list.eval(~familiar & word.str.contains(PLAIN) & ~lower.str.contains(UNSPEAKABLE)).list.sum()
 
     # Other languages borrow English words more freely than English borrows theirs.
     listed_language = (2 * foreign > english) & (found.list.len() >= 2)

@@ -115,6 +115,12 @@ def _spam_kind(options: RuleOptions) -> pl.Expr:
     )
 
 
+def _social(options: RuleOptions) -> pl.Expr:
+    # "Danke" answers no question. An English reply is left to the labels, since "Morning" may well answer one.
+    reply = pl.when(pl.col("question").is_not_null()).then(LINE)
+    return signs.is_social(SAID) | signs.is_foreign_courtesy(reply)
+
+
 def _paste(id: str, reason: str, description: str, paste: pastes.Paste) -> Rule:
     detail = pl.lit(f"Part of {description.lower()}")
     return Rule(id, reason, description, lambda o: paste.covers(LINE, o.min_paste_signs), lambda o: detail)
@@ -193,7 +199,7 @@ RULES = (
         "R-008",
         "social_only",
         "Nothing but a greeting, thanks or an apology",
-        lambda o: signs.is_social(SAID),
+        _social,
         lambda o: pl.lit("Only a greeting, thanks or an apology"),
     ),
     _paste("R-009", "system_prompt", "A pasted system prompt", pastes.SYSTEM_PROMPT),

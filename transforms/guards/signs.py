@@ -1,6 +1,7 @@
 """What the rule guards measure in one statement. Each function takes text with normalised whitespace."""
 
 import re
+import unicodedata
 
 import polars as pl
 
@@ -20,6 +21,15 @@ _LONGEST_GROUP = 20
 
 def _one_of(name: str) -> str:
     return f"(?:{'|'.join(words(name))})"
+
+
+def _however_typed(*names: str) -> str:
+    """One entry of these lists, in any case and with or without its accents."""
+
+    def either(letter: re.Match[str]) -> str:
+        return f"[{letter[0]}{unicodedata.normalize('NFD', letter[0])[0]}]"
+
+    return f"(?i:{re.sub('[à-ɏḀ-ỿ]', either, '|'.join(map(_one_of, names)))})"
 
 
 def is_terse(text: pl.Expr, min_compact_chars: int) -> pl.Expr:
@@ -103,8 +113,16 @@ def is_digits(text: pl.Expr) -> pl.Expr:
 
 def is_social(text: pl.Expr) -> pl.Expr:
     """Only greetings, thanks and apologies, perhaps to someone by name."""
-    gap = r"[^\p{L}\p{N}]"
-    phrase, padding = rf"(?i:{_one_of('social_phrases')})", rf"(?i:{_one_of('social_padding')})"
+    return _is_made_of(text, _however_typed("social_phrases", "social_foreign"))
+
+
+def is_foreign_courtesy(text: pl.Expr) -> pl.Expr:
+    """The same, in other languages than English alone."""
+    return _is_made_of(text, _however_typed("social_foreign"))
+
+
+def _is_made_of(text: pl.Expr, phrase: str) -> pl.Expr:
+    gap, padding = r"[^\p{L}\p{N}]", _however_typed("social_padding")
     name = r"(?:,? (?:@[A-Za-z0-9_.]+|[A-Z][a-z]+))?"
     whole = rf"^{gap}*(?:{padding}{gap}+)*(?:{phrase}{name}(?:{gap}+{padding}{name})*(?:{gap}+|$))+$"
     return text.str.replace_all(r"['’]", "").str.contains(whole)

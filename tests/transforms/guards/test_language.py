@@ -12,6 +12,9 @@ def english(text):
     "text",
     [
         "I teach chemistry",
+        "Ana likes skiing",
+        "Ben teaches woodworking",
+        "Whisk softened butter vigorously",
         "k thx bai",
         "hiya Zoë, wb hon",
         "sdfkj wrtpl xcvmn lkjhg",

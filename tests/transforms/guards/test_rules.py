@@ -31,6 +31,13 @@ JUNK = {
         "Sorry for the delay",
         "Muchas gracias",
         "谢谢你",
+        "hasta manana, chicos",
+        "Vielen Dank und bis bald!",
+        "Merci, à demain tout le monde",
+        "DZIĘKUJĘ, do jutra",
+        "Доброй ночи, друзья",
+        "谢谢大家晚安",
+        "धन्यवाद, शुभ रात्रि",
     ],
     "system_prompt": ["You are a helpful assistant.", "You are Nova, a friendly support agent for Acme."],
     "heartbeat": ["HEARTBEAT_OK", "[cron] backup done in 42s", "Scheduled run #482 finished with no changes"],
@@ -42,6 +49,9 @@ FACTS = [
     "I'm vegan",
     "Ben is ill",
     "我姓王",
+    "Danke, ich wohne jetzt in Graz",
+    "Hasta mañana estoy en Lugo",
+    "谢谢，我住在成都",
     "Я врач",
     "I earn 1000000 euros",
     "I got the job!!!!!!!!!!!!!!!!!!!!!!!!!!!!!!!!",
@@ -117,7 +127,7 @@ def test_an_unknown_or_contradictory_switch_is_refused(options):
     ("text", "options"),
     [
         ("Ben's ill", {"min_chars": 9}),
-        ("好的", {"min_compact_chars": 2}),
+        ("感冒", {"min_compact_chars": 2}),
         (JUNK["gibberish"][0], {"max_entropy": 5.5}),
         (JUNK["gibberish"][0], {"min_real_words": 0}),
         ("tiktiktiktik", {"min_group_repeats": 5}),
@@ -145,6 +155,12 @@ def test_a_short_reply_is_judged_with_its_question():
     assert reasons(sentences("34", statement="How old are you? 34", question="How old are you?")) == [None]
     assert reasons(sentences("Good", statement="How are you? Good", question="How are you?")) == ["social_only"]
     assert reasons(sentences(TRACE[0], statement=f"What broke? {TRACE[0]}", question="What broke?")) == ["stack_trace"]
+
+
+def test_a_foreign_courtesy_answers_no_question():
+    assert reasons(sentences("danke", statement="Wann kommst du? danke", question="Wann kommst du?")) == ["social_only"]
+    assert reasons(sentences("Morgen", statement="Wann kommst du? Morgen", question="Wann kommst du?")) == [None]
+    assert reasons(sentences("Evening", statement="When do you run? Evening", question="When do you run?")) == [None]
 
 
 def test_fragments_share_one_outcome():
