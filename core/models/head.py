@@ -1,6 +1,7 @@
-"""The default scorer: one calibrated logistic model a label, over a sentence's embedding and its wording.
+"""The default scorer: one calibrated model a label, over a sentence's embedding and its wording.
 
 The embedding knows the topic, but hardly who speaks or in what tense, and that is what tells a fact from a compliment.
+No straight line tells them apart well, so `fact` also counts how near a sentence lies to the examples at the border.
 """
 
 from collections.abc import Sequence
@@ -20,11 +21,15 @@ from memsift.transforms.schemas import LABELS, NEGATIVE_LABELS
 FACT = LABELS.index("fact")
 JUNK_KINDS = [LABELS.index(label) for label in NEGATIVE_LABELS]
 FACT_KINDS = [index for index in range(len(LABELS)) if index not in (FACT, *JUNK_KINDS)]
-# A lost fact costs 4 pieces of stored junk at 20 characters, 64 at 40, and 600 from 70.
-LEAST_COST, COST_POWER, COSTLY_LENGTHS = 4, 4, (20, 70)
+# A lost fact costs 3 pieces of stored junk at 20 characters, 23 at 30, and 173 from 45.
+LEAST_COST, COST_POWER, COSTLY_LENGTHS = 3, 5, (20, 45)
+# What people say of themselves is what a memory is for. "We" is left out: maxims are full of it.
+OF_ONESELF, COST_OF_ONESELF = r"(?i)\b(?:i|im|ive|my|mine)\b", 3
 # A category is the mean of two labels, so a kind that barely applies would drag a sure fact under the threshold.
 LIKELY_KIND_FLOOR = 0.8
 DECIMALS = 3
+CUE_DISTANCE = 0.25  # the size of a cue beside a unit vector, in measuring nearness
+ROWS_AT_ONCE = 1024  # bounds the table of distances
 
 CUES = {
     "words": r"\w+",
@@ -55,13 +60,25 @@ def terms(texts: Sequence[str]) -> pl.DataFrame:
     return pl.concat([singles, pairs]).unique(maintain_order=True)
 
 
+def points(texts: Sequence[str], vectors: np.ndarray) -> np.ndarray:
+    """Where each text lies, by its cues and its meaning. Half precision halves a saved head."""
+    return np.hstack([cues(texts) * CUE_DISTANCE, vectors]).astype(np.float16)
+
+
+def nearness(these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    """The Gaussian kernel between two sets of points: 1 for the same point, and falling towards 0."""
+    these, those = these.astype(np.float64), those.astype(np.float64)
+    return np.asarray(np.exp(2 * these @ those.T - (these**2).sum(axis=1)[:, None] - (those**2).sum(axis=1)))
+
+
 def loss_cost(texts: Sequence[str], social: np.ndarray) -> np.ndarray:
     """How many times worse it is to lose each text, if it is a fact, than to store it, if it is junk.
 
-    A longer sentence has more to lose, unless it reads as `social` (from 0 to 1): a long greeting is still a greeting.
+    A longer sentence has more to lose. If it reads as `social` (from 0 to 1), up to half of that goes on courtesy.
     """
     length = np.clip([len(text) for text in texts], *COSTLY_LENGTHS) / COSTLY_LENGTHS[0]
-    return np.asarray(LEAST_COST * length ** (COST_POWER * (1 - social)))
+    of_oneself = pl.Series(texts, dtype=pl.String).str.contains(OF_ONESELF).to_numpy()
+    return np.asarray(LEAST_COST * COST_OF_ONESELF**of_oneself * length ** (COST_POWER * (1 - social / 2)))
 
 
 @dataclass(frozen=True)
@@ -74,6 +91,8 @@ class Head:
     cue_weights: np.ndarray
     vector_weights: np.ndarray
     bias: np.ndarray
+    landmarks: np.ndarray  # the `points` of the support vectors of `fact`
+    landmark_weights: np.ndarray  # one for each, and for `fact` alone
     leniency: float = 1.0  # how much of `loss_cost` applies; a team's labels may ask for less
 
     def logits(self, texts: Sequence[str], vectors: np.ndarray) -> np.ndarray:
@@ -82,6 +101,10 @@ class Head:
         vocabulary = pl.DataFrame({"term": self.vocabulary}).with_row_index()
         known = terms(texts).join(vocabulary, on="term", maintain_order="left")
         np.add.at(logits, known["row"].to_numpy(), self.term_weights[known["index"].to_numpy()])
+        located = points(texts, vectors)
+        for start in range(0, len(texts), ROWS_AT_ONCE):
+            rows = slice(start, start + ROWS_AT_ONCE)
+            logits[rows, FACT] += nearness(located[rows], self.landmarks) @ self.landmark_weights
         return np.asarray(logits)
 
     def score(self, texts: Sequence[str], vectors: np.ndarray) -> np.ndarray:

@@ -12,11 +12,12 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.svm import SVC
 
 from memsift import data
 from memsift.errors import MemsiftError
-from memsift.models.head import CUES, FACT, FACT_KINDS, Head, cues, terms
+from memsift.models.head import CUES, FACT, FACT_KINDS, Head, cues, nearness, points, terms
 from memsift.models.label_file import read_labels
 from memsift.transforms.guards.decision import GateOptions, decide
 from memsift.transforms.guards.language import is_english
@@ -26,6 +27,9 @@ from memsift.transforms.secrets import SecretOptions, held_secret
 FOLDS = 5
 # Inverse regularisation, and the size of a term and of a cue beside a unit vector. Chosen by held-out log loss.
 STRENGTH, TERM_SCALE, CUE_SCALE = 3.0, 0.25, 0.3
+# What a shared term adds to the nearness of two examples, chosen likewise.
+TERM_NEARNESS = 0.01
+MOST_COMPARED = 10_000  # examples; comparing each with each takes memory by the square
 MIN_TERM_COUNT = 2
 TEAM_WEIGHT = 10.0
 LENIENCIES = (1.0, 0.75, 0.5, 0.25, 0.0)
@@ -65,7 +69,7 @@ def with_team(shipped: pl.DataFrame, team: pl.DataFrame) -> pl.DataFrame:
 
 
 def fit(examples: pl.DataFrame, vectors: np.ndarray, encoder: str, labels: Collection[str] = LABELS) -> Head:
-    """Fit a head on examples and their vectors. It scores 0 for what is not among `labels`."""
+    """Fit a head on examples and their vectors. It scores `fact`, and 0 for what else is not among `labels`."""
     texts = examples["text"].to_list()
     found = terms(texts)
     vocabulary = found.group_by("term").len().filter(pl.col("len") >= MIN_TERM_COUNT).sort("term").with_row_index()
@@ -76,15 +80,19 @@ def fit(examples: pl.DataFrame, vectors: np.ndarray, encoder: str, labels: Colle
 
     weights = np.zeros((features.shape[1] + 1, len(LABELS)), np.float32)
     weights[-1] = NEVER
-    for index in map(LABELS.index, labels):
+    for index in sorted({*map(LABELS.index, labels)} - {FACT}):
         known = examples.with_row_index().with_columns(target=_target(index)).drop_nulls("target")
         target = known["target"].to_numpy()
         if np.bincount(target, minlength=2).min() >= FOLDS:
-            weights[:, index] = _calibrated(features[known["index"].to_numpy()], target, known["weight"].to_numpy())
+            weights[:, index] = _fit_kind(features[known["index"].to_numpy()], target, known["weight"].to_numpy())
     by_term, by_cue, by_vector, bias = np.split(weights, [vocabulary.height, vocabulary.height + len(CUES), -1])
-    return Head(
-        encoder, np.array(vocabulary["term"].to_list()), by_term * TERM_SCALE, by_cue * CUE_SCALE, by_vector, bias[0]
-    )
+    by_term, by_cue = by_term * TERM_SCALE, by_cue * CUE_SCALE
+
+    located = points(texts, vectors)
+    support, by_landmark, bias[0, FACT] = _fit_fact(examples, located, present)
+    by_term[:, FACT] = TERM_NEARNESS * by_landmark @ present[support]
+    known_terms = np.array(vocabulary["term"].to_list())
+    return Head(encoder, known_terms, by_term, by_cue, by_vector, bias[0], located[support], by_landmark)
 
 
 def held_out(examples: pl.DataFrame, vectors: np.ndarray, first: int, gate: GateOptions) -> dict[float, Quality]:
@@ -93,7 +101,7 @@ def held_out(examples: pl.DataFrame, vectors: np.ndarray, first: int, gate: Gate
     for _, held in _folds(examples["keep"].head(first).to_numpy()):
         seen = np.setdiff1d(np.arange(examples.height), held)
         # The kinds of fact hardly ever change an outcome, and fitting them takes most of the time.
-        head = fit(examples[seen], vectors[seen], "", labels=["fact", *NEGATIVE_LABELS])
+        head = fit(examples[seen], vectors[seen], "", labels=NEGATIVE_LABELS)
         texts = examples["text"].gather(held).to_list()
         scores[:, held] = [replace(head, leniency=leniency).score(texts, vectors[held]) for leniency in LENIENCIES]
     return {leniency: quality(examples.head(first), scores[at], gate) for at, leniency in enumerate(LENIENCIES)}
@@ -116,9 +124,7 @@ def quality(labelled: pl.DataFrame, scores: np.ndarray, gate: GateOptions) -> Qu
 
 
 def _target(index: int) -> pl.Expr:
-    """Whether a label applies. Null for an example that says nothing about it."""
-    if index == FACT:
-        return pl.col("keep")
+    """Whether a kind of fact or of junk applies. Null for an example that says nothing about it."""
     return pl.when(pl.col("keep") == (index in FACT_KINDS)).then(pl.col("labels").list.contains(LABELS[index]))
 
 
@@ -126,13 +132,33 @@ def _folds(target: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     return list(StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(target, target))
 
 
-def _calibrated(features: sparse.csr_matrix, target: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Coefficients and then the intercept of a logistic model, with Platt scaling on held-out folds multiplied in."""
+def _fit_kind(features: sparse.csr_matrix, target: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Coefficients and then the intercept of a calibrated logistic model."""
     model = LogisticRegression(C=STRENGTH, solver="liblinear", tol=1e-3, random_state=0)
-    unseen = np.zeros((len(target), 1))
-    for seen, held in _folds(target):
-        unseen[held, 0] = model.fit(features[seen], target[seen], weight[seen]).decision_function(features[held])
-    platt = LogisticRegression(C=100).fit(unseen, target)
+    slope, intercept = _calibrate(model, features, target, weight)
+    return np.append(slope * model.coef_[0], intercept)
+
+
+def _fit_fact(
+    examples: pl.DataFrame, located: np.ndarray, present: sparse.csr_matrix
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """A calibrated support vector machine: the rows of its support vectors, their weights and the intercept."""
+    rows = np.sort(np.random.default_rng(0).permutation(examples.height)[:MOST_COMPARED])
+    kernel = nearness(located[rows], located[rows])
+    kernel += (TERM_NEARNESS * present[rows] @ present[rows].T).toarray()
+    model = SVC(C=STRENGTH, kernel="precomputed")
+    slope, intercept = _calibrate(model, kernel, examples["keep"].to_numpy()[rows], examples["weight"].to_numpy()[rows])
+    return rows[model.support_], (slope * model.dual_coef_[0]).astype(np.float32), intercept
+
+
+def _calibrate(
+    model: LogisticRegression | SVC, features: np.ndarray | sparse.csr_matrix, target: np.ndarray, weight: np.ndarray
+) -> tuple[float, float]:
+    """Fit the model. Platt scaling on held-out folds gives a factor for its coefficients, and its new intercept."""
+    unseen = cross_val_predict(
+        model, features, target, cv=_folds(target), method="decision_function", params={"sample_weight": weight}
+    )
+    platt = LogisticRegression(C=100).fit(unseen[:, None], target)
     model.fit(features, target, weight)
     slope = platt.coef_[0, 0]
-    return np.append(slope * model.coef_[0], slope * model.intercept_ + platt.intercept_)
+    return slope, slope * model.intercept_[0] + platt.intercept_[0]
