@@ -21,22 +21,19 @@ from memsift.store.snapshot import Snapshot
 from memsift.transforms.extraction.dates import find_period
 from memsift.transforms.schemas import MEMORIES
 from memsift.transforms.search.documents import FEATURES
+from memsift.transforms.search.intent import intent
 from memsift.transforms.search.ranking import Query, rank
-from memsift.transforms.search.terms import terms
+from memsift.transforms.search.terms import related_terms, terms
 
 if TYPE_CHECKING:
     from memsift.store.vector_index import VectorIndex
 
 SCOPES_KEPT = 256
 MAX_TERMS = 32
+LEAST_QUERY_WEIGHT = 0.7  # of the weight of a word that no memory has
 # Of a longer request, the two ends are read: that is where people put the question beside a pasted document.
 MAX_QUERY_CHARS = 2000
 _SELF = re.compile(r"\b(?:i|me|my|mine|myself)\b", re.IGNORECASE)
-_PERSONAL = re.compile(
-    r"\b(?:my|mine|our|ours|(?:am|did|was|have|had|are|were) (?:i|we)|(?:wh\w+|how \w+).*\b(?:do|will) (?:i|we)"
-    r"|(?:i|we)(?:'m|'re|'ve| am| are| have| had| was| were| \w+ed))\b",
-    re.IGNORECASE,
-)
 _FIRST_PERSON = {"does": "do", "is": "am", "has": "have"}
 _AGREEMENT = re.compile(r"\b(?:[Dd]oes|[Ii]s|[Hh]as)(?= I\b)")
 _SEARCHES = ThreadPoolExecutor(3, thread_name_prefix="memsift-search")
@@ -129,7 +126,8 @@ class Searcher:
         weights = {term: share * scope.rarity(term) for term in background}
         weights |= {term: scope.rarity(term) for term in own}
         kept = sorted(weights, key=lambda term: (term not in scope.term_counts, -weights[term]))[:MAX_TERMS]
-        total = sum(weights[term] for term in kept)
+        # One common word, however surely found, says less than a query that is found in full.
+        total = max(sum(weights[term] for term in kept), LEAST_QUERY_WEIGHT * scope.rarity(""))
 
         vectors = load_encoder(self.settings.encoder).encode([first_person, summary] if summary else [first_person])
         vector = vectors[0] + share * vectors[1:].sum(axis=0)
@@ -137,7 +135,8 @@ class Searcher:
             terms={term: weights[term] / total for term in kept},
             person_ids=tuple(person.person_id for person in people),
             source_keys=source_keys(people),
-            personal=bool(people or _PERSONAL.search(text.replace("’", "'"))),
+            related={term: sorted(related_terms().get(term, set()) & scope.term_counts.keys()) for term in kept},
+            intent=intent(text, [*own, *background], names_someone=bool(people)),
             period=find_period(text, today),
         )
         return query, vector / np.linalg.norm(vector), [*kept, *names]

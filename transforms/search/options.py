@@ -31,16 +31,20 @@ class RecallOptions(Options):
     """Memories that heavy recall returns at most."""
     cheap_min_score: Share = 0.5
     """Cheap recall leaves out a memory that scores under this."""
-    heavy_min_score: Share = 0.55
+    heavy_min_score: Share = 0.6
     """Heavy recall leaves out a memory that scores under this."""
-    strong_match: Share = 0.9
+    strong_match: Share = 0.95
     """In auto mode, a cheap score from this up starts heavy recall."""
     candidates: int = Field(60, ge=1, le=10_000)
     """Memories that each of the vector and full-text searches puts forward."""
     words_weight: Weight = 0.4
     """Weight of the query's words being found, beside cosine similarity at 1."""
-    personal_weight: Weight = 0.1
+    personal_weight: Weight = 0.2
     """Bonus when the query is about someone: it names a known person, or says "my"."""
+    general_penalty: Weight = 0.15
+    """Penalty when the query is a task or a question about the world, such as "How do I boil an egg?"."""
+    small_talk_penalty: Weight = 0.5
+    """Penalty when the query is a greeting, thanks or the like."""
     person_weight: Weight = 0.3
     """Penalty for a memory that is neither by nor about the people whom the query names."""
     date_weight: Weight = 0.3
@@ -57,7 +61,7 @@ class RecallOptions(Options):
     """The cross-encoder of heavy recall: its name on Hugging Face, or a folder."""
     rerank_depth: int = Field(30, ge=1, le=1000)
     """Candidates that the cross-encoder reads."""
-    rerank_weight: Share = 0.4
+    rerank_weight: Share = 0.25
     """The cross-encoder's share of a heavy score."""
     prompt_chars: int = Field(2000, ge=200)
     """The size budget of `--format prompt`."""

@@ -3,20 +3,24 @@
 A score is absolute, not relative to the other candidates, so that a threshold can say that nothing is relevant.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
+from itertools import chain
 
+import numpy as np
 import polars as pl
 
 from memsift.transforms.search.documents import SURROUNDINGS
+from memsift.transforms.search.intent import Intent
 from memsift.transforms.search.options import IndexOptions, RecallOptions
 
 # The relevance at which a score is 0.5, and how much more raises its odds e-fold.
-MIDPOINT, SPREAD = 0.5, 0.15
+MIDPOINT, SPREAD = 0.53, 0.15
 # The same for the cross-encoder's logits. Trained on web search, it is harsh on chat.
 RERANK_MIDPOINT, RERANK_SPREAD = -5.0, 2.5
 # As BM25's k1: how soon more sightings of a word stop adding to its score.
 SATURATION = 0.7
+RELATED_SIGHTING = 0.3  # what "dog" counts for a query about a pet
 USUAL_TERMS = 15  # in a message
 # People tell of an event for about a week.
 TOLD_WITHIN = timedelta(days=7)
@@ -30,16 +34,23 @@ class Query:
     terms: dict[str, float]  # each term's share of the query's weight
     person_ids: tuple[str, ...] = ()
     source_keys: tuple[str, ...] = ()
-    personal: bool = False
+    related: dict[str, list[str]] = field(default_factory=dict)  # other terms that may stand for one
+    intent: Intent = "open"
     period: tuple[date, date] | None = None
 
 
 def rank(candidates: pl.DataFrame, query: Query, index: IndexOptions, options: RecallOptions) -> pl.DataFrame:
     """Add `odds`, the log-odds of relevance, to rows of FEATURES and `cosine`."""
+    prior = {
+        "personal": options.personal_weight,
+        "open": 0,
+        "general": -options.general_penalty,
+        "small_talk": -options.small_talk_penalty,
+    }
     relevance = (
         pl.col("cosine")
         + options.words_weight * pl.col("words")
-        + options.personal_weight * query.personal
+        + prior[query.intent]
         - options.person_weight * _about_others(query)
         + options.date_weight * _in_period(query)
         - options.hearsay_penalty * (pl.col("trust") == "hearsay")
@@ -76,18 +87,25 @@ def _words_found(candidates: pl.DataFrame, query: Query, index: IndexOptions) ->
     if not query.terms:
         return pl.lit(0.0)
     weights = {"own": pl.lit(1.0)}
-    for field, offsets in SURROUNDINGS.items():
+    for place, offsets in SURROUNDINGS.items():
         # A word says less about a long message than about a short one.
-        length = pl.col(f"{field}_terms").str.count_matches(" ", literal=True) / (USUAL_TERMS * len(offsets))
-        weights[field] = getattr(index, field) * 2 / (1 + length)
+        length = pl.col(f"{place}_terms").str.count_matches(" ", literal=True) / (USUAL_TERMS * len(offsets))
+        weights[place] = getattr(index, place) * 2 / (1 + length)
     sightings = pl.sum_horizontal(
-        weight * pl.col(f"{field}_terms").str.contains(pl.col("term"), literal=True)
-        for field, weight in weights.items()
+        weight * pl.col(f"{place}_terms").str.contains(pl.col("term"), literal=True)
+        for place, weight in weights.items()
     )
-    wanted = pl.DataFrame({"term": [f" {term} " for term in query.terms], "share": list(query.terms.values())})
+    forms = list(dict.fromkeys(chain(query.terms, *query.related.values())))
+    counts_for = np.array(
+        [
+            [(form == term) + RELATED_SIGHTING * (form in query.related.get(term, ())) for term in query.terms]
+            for form in forms
+        ]
+    )
+    wanted = pl.DataFrame({"term": [f" {form} " for form in forms]})
     pairs = candidates.select(pl.col("^.*_terms$")).join(wanted, how="cross", maintain_order="left_right")
-    found = pairs.select(pl.col("share") * sightings * (SATURATION + 1) / (sightings + SATURATION)).to_series()
-    return found.reshape((candidates.height, wanted.height)).arr.sum()
+    seen = pairs.select(sightings).to_numpy().reshape(candidates.height, len(forms)) @ counts_for
+    return pl.Series((seen * (SATURATION + 1) / (seen + SATURATION)) @ list(query.terms.values()))
 
 
 def _about_others(query: Query) -> pl.Expr:

@@ -1,5 +1,8 @@
 """Text as search terms. Memories and queries go through the same function."""
 
+from collections import defaultdict
+from functools import cache
+
 import polars as pl
 from Stemmer import Stemmer
 
@@ -25,3 +28,14 @@ def term_counts(memories: pl.DataFrame) -> pl.DataFrame:
     """How many memories of each scope hold each term. Kept per scope, so that no scope sways another's ranking."""
     found = memories.select("scope", term=terms(memories["text"])).explode("term").drop_nulls()
     return found.group_by("scope", "term").len("memories")
+
+
+@cache
+def related_terms() -> dict[str, set[str]]:
+    """For a term of a question, such as "pet", the terms that an answer may have in its place."""
+    asked, answered = zip(*(line.split(":") for line in words("search_related")), strict=True)
+    related = defaultdict(set)
+    for questions, answers in zip(terms(pl.Series(asked)), terms(pl.Series(answered)), strict=True):
+        for term in questions:
+            related[term] |= set(answers) - {term}
+    return dict(related)
