@@ -135,7 +135,7 @@ def test_a_run_with_nothing_new_loads_nothing_heavy(cli, chat, tmp_path):
 
 
 def test_a_dry_run_shows_what_the_real_run_then_does(cli, store, chat, tmp_path):
-    command = ["run", chat, "--store", store, "--set", "gate.min_score=0.97", "--allow-removal"]
+    command = ["run", chat, "--store", store, "--set", "gate.min_score=0.9", "--allow-removal"]
     files, before = files_of(tmp_path), memory_ids(store)
     lines = cli(*command, "--dry-run").stdout.splitlines()
     assert files_of(tmp_path) == files

@@ -134,8 +134,8 @@ def decoded():
             with closing(sqlite3.connect(path)) as database:
                 for (table,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
                     yield database.execute(f'SELECT * FROM "{table}"').fetchall()
-        elif path.parent.name == "storage":
-            yield base64.b64decode(json.loads(path.read_bytes())["result"])
+        elif path.parent.name == "storage":  # a pickle in base64
+            yield base64.b64decode(path.read_bytes())
         elif path.suffix == ".lance" and path.is_dir():
             import lancedb
 

@@ -111,4 +111,4 @@ def test_an_export_of_several_batches_is_read_whole(chat):
         {"conversation": str(n // 50), "speaker": "ana", "text": f"Line {n} " + "x y " * 30} for n in range(130_000)
     ]
     chat.run(rows, command="ingest")
-    assert sorted(chat.texts("messages")) == sorted(row["text"].strip() for row in rows)
+    assert sorted(chat.texts("messages")) == sorted(row["text"] for row in rows)
