@@ -88,9 +88,9 @@ def _estimate(cells: pl.DataFrame) -> tuple[float, list[float]]:
     # A cell may have few labels or none, so its stratum's rate counts as one more label.
     seen_rate = np.where(stratum_labelled, stratum_facts / np.maximum(stratum_labelled, 1), 0.5)
     estimate = float(lost(facts + unseen * (facts + seen_rate) / (labelled + 1)))
-    # The interval is the beta-binomial posterior. Its prior is never 0 or 1: ten labels of junk do not rule out a fact.
-    prior, rng = (stratum_facts + 0.5) / (stratum_labelled + 1), np.random.default_rng(0)
-    rates = rng.beta(facts + prior, labelled - facts + 1 - prior, (DRAWS, cells.height))
+    # The interval is the beta-binomial posterior under Jeffreys' prior: ten labels of junk do not rule out a fact.
+    rng = np.random.default_rng(0)
+    rates = rng.beta(facts + 0.5, labelled - facts + 0.5, (DRAWS, cells.height))
     low, high = np.quantile(lost(facts + rng.binomial(unseen, rates)), (0.025, 0.975)).tolist()
     return round(estimate, 4), [round(min(low, estimate), 4), round(max(high, estimate), 4)]
 

@@ -41,7 +41,10 @@ def across_scores(sentences: pl.DataFrame) -> pl.DataFrame:
 
 
 def borderline(sentences: pl.DataFrame, settings: Settings) -> pl.DataFrame:
-    """The different sentences whose outcome the smallest move of the thresholds would change, closest first."""
+    """The different sentences whose outcome the smallest move of the thresholds would change, closest first.
+
+    Kept and dropped take turns. A score falls to 0 once no label is active, so the kept would else always seem closer.
+    """
     judged = pl.col("threshold").is_not_null()
     room = [
         pl.col("score") - pl.col("threshold"),
@@ -51,8 +54,10 @@ def borderline(sentences: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     # The least room decides: it is the first limit that a kept sentence would break, and the last for a dropped one.
     margin = pl.min_horizontal(each.cast(pl.Float64) for each in room).round(4)
     near = _unlabelled(sentences).filter("viable").with_columns(margin=margin).drop_nulls("margin")
-    closest = near.sort(pl.col("margin").abs(), _LOT).unique("statement", keep="first", maintain_order=True)
-    return closest.head(LABELS_ASKED).select(*_cells(), "outcome", "reason", "margin")
+    closest = near.sort(pl.col("margin").abs(), (pl.col("fact") - settings.gate.active_from).abs(), _LOT)
+    distinct = closest.unique("statement", keep="first", maintain_order=True)
+    in_turn = distinct.sort(pl.int_range(pl.len()).over("outcome"), maintain_order=True)
+    return in_turn.head(LABELS_ASKED).select(*_cells(), "outcome", "reason", "margin")
 
 
 def require_new(path: Path) -> None:

@@ -6,10 +6,8 @@ from pathlib import Path
 import tomlkit
 
 from memsift.errors import SettingsError
-from memsift.settings import BUILD_SECTIONS, Settings, changed, flat
+from memsift.settings import Settings, changed, flat, to_record
 from memsift.store.manifest import written_whole
-
-MEASURED_SECTIONS = (*BUILD_SECTIONS, "recall")
 
 
 def read_document(path: Path) -> tomlkit.TOMLDocument:
@@ -31,7 +29,8 @@ def write_settings(path: Path, in_force: Path, tuned: Settings, thresholds: Coll
     exists = path.exists()
     document = read_document(path if exists else in_force)
     has = flat(changed(Settings(), document.unwrap()))
-    differing = {name: value for name, value in flat(tuned, *MEASURED_SECTIONS).items() if has.get(name) != value}
+    measured = {*to_record(tuned), *flat(tuned, "recall")}
+    differing = {name: value for name, value in flat(tuned).items() if name in measured and has.get(name) != value}
     left = [name for name in differing if exists and name not in thresholds]
     for name in differing:
         if name not in left:

@@ -42,7 +42,7 @@ FLIP_EXAMPLES = 3
 # What keeps the front of a nightly report quick. `memsift tune` has neither limit.
 REPORT_QUESTIONS, REPORT_DRAFTS = 100, 20_000
 
-_DESCRIBING = ("statement", "source_message_ids", "outcome", "stage", "reason", "threshold")
+_DESCRIBING = ("statement", "source_message_ids", "outcome", "stage", "reason", "threshold", "fact")
 _DECIDING = ("viable", "exempt", "asked", "score", "confidence", *LABEL_GUARDS)
 
 

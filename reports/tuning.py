@@ -107,7 +107,8 @@ def tune(
     else:
         raise MemsiftError(f"No setting gives {constraint} in a real run. Ease the constraint.")
 
-    test = paired(*(each.scores.filter(system=mode, metric=metric).sort("number")["value"] for each in (before, after)))
+    scored = (each.scores.filter(system=mode, metric=metric).sort("number") for each in (before, after))
+    test = paired(*(each["value"].to_list() for each in scored))
     real = {"now": _real(before, mode, metric), "chosen": _real(after, mode, metric)}
     minimums = _by_half(sweep(scores, halves, [candidates[chosen]], [*RECALL_MIN_SCORES, minimum]))
     return {

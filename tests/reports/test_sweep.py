@@ -1,0 +1,81 @@
+import polars as pl
+import pytest
+
+from memsift import data
+from memsift.errors import MemsiftError
+from memsift.reports.comparison import Paired
+from memsift.reports.evaluation import evaluate
+from memsift.reports.questions import read_questions
+from memsift.reports.sweep import current, gather_scores, grid, steps, sweep, with_front
+from memsift.reports.trial import trial
+from memsift.reports.tuning import Constraint
+from memsift.settings import Settings, changed
+from memsift.store.snapshot import Snapshot
+from memsift.transforms.outcomes import apply_gate, settle
+
+QUESTIONS = read_questions(data.ROOT / "demo" / "questions.jsonl").gather_every(3).with_columns(held_out=False)
+
+
+@pytest.fixture(scope="module")
+def scores(demo_store):
+    return gather_scores(Snapshot.open(demo_store), QUESTIONS, Settings())
+
+
+def test_each_step_flips_the_sentences_that_the_real_gate_does(demo_store, scores):
+    store = Snapshot.open(demo_store)
+    decisions, drafts = store.read("decisions").sort("part_id", "position", "sentence"), store.read("drafts")
+    was, table = pl.lit(decisions["outcome"]) == "kept", steps(scores, Settings())
+    for step in table.iter_rows(named=True):
+        tried = changed(Settings(), {step["threshold"]: step["value"]})
+        real, _ = settle(apply_gate(decisions, tried.gate), drafts, tried.extraction.min_confidence)
+        kept = pl.col("outcome") == "kept"
+        gained, lost = (real.filter(flip & ~pl.col("continues"))["statement"] for flip in (kept & ~was, was & ~kept))
+        assert (step["gained"], step["lost"]) == (len(gained), len(lost))
+        assert set(step["examples"]) <= {*gained, *lost}
+    assert min(table["gained"].max(), table["lost"].max(), table["examples"].list.len().max()) > 0
+
+
+def test_an_estimate_is_close_to_a_real_run(demo_store, scores):
+    strict = current(Settings()) | {"gate.min_score": 0.98, "extraction.min_confidence": 0.7}
+    points = sweep(scores, QUESTIONS, [current(Settings()), strict], [0.4, 1])
+    with trial(demo_store, changed(Settings(), strict)) as built:
+        real = evaluate(built, QUESTIONS, changed(Settings(), strict), modes=["cheap"], min_score=0.4).summary()
+    now, estimate = points.filter(min_recall_score=0.4).to_dicts()
+    assert estimate["stored_share"] == pytest.approx(real["stored_share"], abs=0.02)
+    assert estimate["recall"] == pytest.approx(real["metrics"]["cheap"]["recall@3"], abs=1.01 / QUESTIONS.height)
+    assert now["recall"] - estimate["recall"] > 0.1
+    assert points.filter(min_recall_score=1)["recall"].to_list() == [0, 0]
+
+
+def test_the_grid_starts_with_the_thresholds_in_force():
+    candidates = grid(changed(Settings(), {"gate.min_score": 0.77}))
+    assert (candidates[0]["gate.min_score"], len(candidates) >= 200) == (0.77, True)
+
+
+POINTS = pl.DataFrame(
+    {"stored_share": [0.5, 0.5, 0.3, 0.6, 0.7, 0.9, 0.4], "recall": [0.79, 0.79, 0.5, 0.7, 0.8, 0.8, 0.78]}
+).with_row_index("setting")
+
+
+def test_the_front_has_no_point_that_another_beats_or_repeats():
+    assert with_front(POINTS).filter("on_front")["setting"].to_list() == [2, 6, 0, 4]
+
+
+@pytest.mark.parametrize(
+    ("kind", "limit", "setting"), [("within", 0.01, 0), ("within", 0, 4), ("min_recall", 0.6, 6), ("max_share", 0.6, 0)]
+)
+def test_a_constraint_picks_from_the_front(kind, limit, setting):
+    assert Constraint(kind, limit).met_by(with_front(POINTS).filter("on_front"))["setting"][0] == setting
+
+
+@pytest.mark.parametrize(("kind", "limit", "nearest"), [("min_recall", 0.9, "0.800"), ("max_share", 0.1, "0.300")])
+def test_an_impossible_constraint_names_the_nearest(kind, limit, nearest):
+    with pytest.raises(MemsiftError, match=nearest):
+        Constraint(kind, limit).met_by(with_front(POINTS).filter("on_front"))
+
+
+@pytest.mark.parametrize(("change", "verdict"), [(-0.01, "confirmed"), (-0.03, "uncertain"), (-0.06, "refuted")])
+def test_held_out_recall_can_refute_a_choice(change, verdict):
+    test, now = Paired(0.8, 0.8 + change, change, (change - 0.04, change + 0.04), 1, 0, 1), 0.8 + change
+    for constraint in (Constraint("within", 0.01), Constraint("min_recall", 0.79)):
+        assert constraint.verdict(test, [now - 0.04, now + 0.04]) == verdict
