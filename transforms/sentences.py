@@ -42,7 +42,10 @@ _HANDS_OVER = (
     rf"|\b{_DOCUMENT} from {_GAP}{{1,40}}"
     rf"|\b(?:wrote|writes|said|says|reads|posted|texted|emailed|sent)(?: to)?(?: me| us)?(?: this)?"
 )
-_ASKS_FOR_EDIT = rf"\b{_EDIT} (?:this|the following)\b{_GAP}{{0,60}}[.?]?[ \t]*\n"
+_ASKS_FOR_EDIT = (
+    rf"\b{_EDIT} (?:this|the following)\b{_GAP}{{0,60}}(?:[.?]?[ \t]*\n| [-–—] )"
+    r"|\b(?:proof-?read(?: this)?|(?:fix|check|correct) (?:my|the) (?:grammar|spelling|english))(?:,? please)?[.?] "
+)
 _IN_QUOTES = r'["“][^"“”]+["”]'
 # Each pattern names the borrowed `block`, and the `lead` before it that stays the speaker's own.
 _QUOTATIONS = (
@@ -57,7 +60,11 @@ _QUOTATIONS = (
 
 _CLOSERS = r"""["'”’)\]*_]*"""
 _SENTENCE_END = rf"(?:[.!?…؟।]{_CLOSERS}(?:\s*{EMOJI}+)*\s+|[。！？]+[」』”）]*|[\n\r\u2028\u2029]+)"
-_RUN_TOGETHER = r"(\b[a-z]{2,}[.!?])((?:I|My|We|The|It)[ '’])"
+# A full stop with no space after it, or a smiley in its place.
+_RUN_TOGETHER = (
+    rf"(\b[A-Z]?[a-z]{{2,}}(?:[.!?]| ?(?:{EMOJI}+|[:;]-?[()DP]) ))"
+    r"((?:I|My|We|The|It|This|They|He|She|And|But|What|How|Anyway)[ ,'’])"
+)
 _NO_END = (
     rf"""(?:^|[\s("{_CUT}])(?:(?i:{listed("abbreviations")})|[A-HJ-Z])\. +""",
     rf"(?:^|\n\s*{_CUT})[ \t]*\d{{1,2}}\. +",

@@ -29,8 +29,8 @@ _BARE_QUESTION = (
 )
 _RETURNED = r"(?i)^\W*(?:(?:and|what about|how about) (?:you|yourself|u)|you|wbu|hbu|right)\W*$"
 _NO_REPLY = (
-    r"(?i)^\W*(?:(?:hi|hey|hello|thanks?|thx|wow|whoa|sorry|congrat\w*|bye|good (?:morning|night|question))\b"
-    r"|(?:oh+|lol|(?:ha)+)\W*$)"
+    r"(?i)^\W*(?:(?:hi|hey|hello|thanks?|thx|wow|whoa|sorry|congrat\w*|bye|good (?:morning|night|question|luck))\b"
+    r"|(?:oh+|lol|(?:ha)+|danke|gracias|merci|grazie|obrigad[oa]|bedankt|спасибо|谢谢|ありがとう)\W*$)"
 )
 _HAS_SUBJECT = (
     r"(?i)\b(?:i|we|im|ive|you)\b|^(?:my \w+|he|she|they) \w+ \w+ \w+|^(?:that|this|there)\b ?(?:['’]s|is|was|sounds)"

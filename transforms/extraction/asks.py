@@ -22,6 +22,7 @@ from memsift.transforms.extraction.grammar import (
 )
 
 _SHORTEST_PRESUMING_QUESTION = 70  # characters; "Book my flight to Rome" is only a request
+_NAME_OR_FIGURE = r"\d|[\w,] [\"(]?\p{Lu}\p{Ll}"  # "my API key" holds neither
 
 _INVERTED = (
     rf"(?:(?:{MODAL}|do|did|are|were|have)(?: not)? you|(?:{MODAL}|am|do) (?:I|we)|(?:is|are|was) there"
@@ -31,6 +32,8 @@ _INVERTED = (
 _QUESTION = (
     rf"(?:{_INVERTED}|{WH_WORD} (?:\w+ ){{0,4}}?{_INVERTED}|(?:and )?you\?|wbu\b|hbu\b"
     rf"|(?:what|how|where) (?:{MODAL}|do|does|did|is|are|about|if|else)\b"
+    rf"|^I (?:(?:was|am) (?:just )?wondering|wonder) (?:whether|{WH_WORD})\b|^I have an? (?:quick )?question\b"
+    r"|(?:what|who) (?:\w+ )?(?:made|makes|got|drew|draws|led|brings|brought|inspire[sd]|motivate[sd]) you\b"
     r"|any (?:\w+ )?(?:tips|ideas?|advice|suggestions|thoughts|recommendations)\b)"
 )
 _ORDER = (
@@ -38,10 +41,14 @@ _ORDER = (
     r"|find|plan|write|pick|choose|understand|figure)\b|(?:suggest|recommend|explain|draft) (?:an?|some\w*|how|what)\b)"
 )
 _HELP = r"(?:help|advice|tips|feedback|guidance|input)"
-_PRODUCT = r"(?:recipe|poem|list|summary|example|script|function|idea|joke)s?"
+_PRODUCT = (
+    r"(?:recipe|poem|list|summary|example|script|function|idea|joke|regex|query|formula|template|slogan|caption|title"
+    r"|outline|translation|synonym|explanation|snippet|suggestion|recommendation|rewrite|word for|name for)s?"
+)
 _REQUEST = (
     r"(?:please|let me know|let us|feel free|here is (?:my (?:current )?code|what I have)"
-    rf"|I (?:need|want|would (?:like|love)) (?:you to|(?:some |your )?{_HELP}|(?:an?|some) (?:\w+ )?{_PRODUCT})"
+    rf"|I (?:need|want|would (?:like|love)) (?:you to|(?:some |your )?{_HELP}"
+    rf"|(?:an?|some|\d+) (?:\w+ ){{0,2}}{_PRODUCT})"
     r"|I would (?:really )?appreciate (?:it if|some|any|your)|I (?:was|am) (?:hoping|wondering if) you)\b"
 )
 _IMPERATIVE = (
@@ -53,6 +60,7 @@ _JOINT = r"(?:(?:[,;:]| -|–|—|\.\.\.) ?(?:(?:and|but|so|or|also|now) )*| (?:
 _ASK_STARTS = (
     rf"(?i){_JOINT}(?P<ask>{_QUESTION}|{_REQUEST})|(?:[,;:]| -|–|—|,? so) ?(?P<order>{_ORDER})"
     r"| (?P<bare>(?:can|could|do|(?:how|what) about|how are) you\b|(?:find|suggest|recommend) me )"
+    rf"|,? (?:anyway|also|btw),? (?P<turn>{_QUESTION})"
 )
 _OWN_CLAUSE = (
     rf"(?:I|we|he|she) {ADVERBS}(?:am|is|are|was|have|had|do not|cannot|{PAST_VERB}|{COMMON_VERB})\b"
@@ -66,6 +74,7 @@ _TELLING_RESUMES = (
 )
 _FIRST_FRAME = (
     (r"(?i)^as (an? [^,]{3,60}(?:, [^,]+)?)$", "I am $1"),
+    (r"(?i)^being ([^,]{3,60})$", "I am $1"),
     (r"(?i)^(?:since|because|given that|now that|considering(?: that)?) ((?:I|we|my|our) [^,]+)$", "$1"),
 )
 _EMPTY_LEAD = (
@@ -74,12 +83,14 @@ _EMPTY_LEAD = (
     r"(?:, \d+)?|\S+(?: \S+)?)$"
 )
 _STANDING_ORDER = (
-    r"(?i)^(?:please )?(?:from now on|going forward|in future|always|(?:never|do not ever) (?:use|call|suggest|send"
-    r"|include|recommend|mention|give me|schedule|book|show|add|reply|answer|write))\b|\bfrom now on$"
+    r"(?i)^(?:please )?(?:from now on|going forward|in future|always|stop using"
+    r"|(?:never|do not ever) (?:use|call|suggest|send"
+    r"|include|recommend|mention|give me|schedule|book|show|add|reply|answer|write))\b|^[^I]*\bfrom now on$"
+    r"|^(?:please )?(?:do not|no|stop) [^,]+, I (?:hate|dislike|cannot stand|do not like) (?:it|them|that)$"
 )
 _NO_ORDER = rf"^\w+ (?:been|an?|the|so|good|great|nice|happy|here|{PAST_VERB}|\w+ing)\b|^(?:\S+ ){{1,3}}(?:I|we) "
 _POLITELY = r"^(?i:please |can you |could you |you can |just )*"
-_POINTING = r"^(?i:check out|(?:take a )?look at|here is|here are)"
+_POINTING = r"^(?i:check out|(?:take a )?look at|here is|here are|here you go[,:]|(?:I )?thought I would share)"
 # Requests in form that are statements in substance.
 _TOLD_BY_ASKING = (
     (rf"{_POLITELY}(?i:remind me) to ([^?]+)\??$", "I need to $1"),
@@ -87,7 +98,7 @@ _TOLD_BY_ASKING = (
     (rf"{_POLITELY}(?i:remind me|remember) that ([^?]+)\??$", "$1"),
     (rf"{_POLITELY}(?i:call me) (\p{{Lu}}\w+)$", "I prefer to be called $1"),
     (r"(?i)^(?:note to self|to-?do):? (?:to )?(.+)", "I need to $1"),
-    (rf"{_POINTING} ((?:an?|the|this|these|my|our|some|one|another) [^?:]+)$", "I shared $1"),
+    (rf"{_POINTING} ((?:an?|the|this|these|my|our|some|one|another|what) [^?:]+)$", "I shared $1"),
     (r"^I shared this ([aeiou])", "I shared an $1"),
     (r"^I shared this ", "I shared a "),
     (r"^I shared these ", "I shared some "),
@@ -107,7 +118,7 @@ def separate_asks(frame: pl.DataFrame) -> pl.DataFrame:
     asks, told, asked = pl.col("asked").is_not_null(), pl.col("told"), pl.col("asked")
     presumes = (
         asked.str.contains(rf"(?i)\b(?:my|our) \w|\b(?:I|we|(?-i:\p{{Lu}}\w+)) {ADVERBS}(?:have|{PAST_VERB})\b")
-        & asked.str.contains(PARTICULAR)
+        & asked.str.contains(_NAME_OR_FIGURE)
         & (asked.str.len_chars() >= _SHORTEST_PRESUMING_QUESTION)
     )
     frame = frame.with_columns(
@@ -159,7 +170,7 @@ def _split_asks(frame: pl.DataFrame) -> pl.DataFrame:
     """For each row that asks anything: the clauses that it has `told`, and the longest that it has `asked`."""
     claim, clause, asking = pl.col("claim"), pl.col("clause"), pl.col("asking")
     opening = pl.when(pl.col("request") | pl.col("inquiry")).then(pl.lit("\t")).otherwise(pl.lit(""))
-    marked = opening + claim.str.replace_all(_ASK_STARTS, "\n\t${ask}${order}${bare}")
+    marked = opening + claim.str.replace_all(_ASK_STARTS, "\n\t${ask}${order}${bare}${turn}")
     # "I have two cats, any siblings?" asks in its last clause, whatever the words.
     by_mark_alone = rewrite(
         claim, (rf"^(.*{FIRST_PERSON}.*?){_JOINT}([^,;]*\?)$", "${1}\n\t$2"), (r"^[^\n]*\?$", "\t$0")

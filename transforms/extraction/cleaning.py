@@ -3,7 +3,16 @@
 import polars as pl
 
 from memsift.data import words
-from memsift.transforms.extraction.grammar import ADVERBS, AUXILIARY, DETERMINER, PAST_VERB, rewrite
+from memsift.transforms.extraction.grammar import (
+    ADVERBS,
+    AUXILIARY,
+    DETERMINER,
+    PAST_VERB,
+    PREPOSITION,
+    RELATION,
+    WH_WORD,
+    rewrite,
+)
 from memsift.transforms.patterns import EMOJI, LIST_BULLET, listed
 
 # Inside a title, a link or code, letters of a dead script (Linear B) stand in for spaces and punctuation, and one more
@@ -21,12 +30,13 @@ _LAUGHTER = r"(?:a?(?:ha){2,}h?|(?:he){2,}|lo+l|lmf?ao+)"
 _TYPOGRAPHY = (
     ("[‘’´]", "'"),
     ("[“”]", '"'),
-    (rf"^(?:{LIST_BULLET}|#+ )|\*\*|{EMOJI}|(?:^| )(?:[:;]-?[()DPp]+|<3)(?: |$)", " "),
-    (r"\p{Cf}", ""),
+    (rf"^(?:{LIST_BULLET}|#+ )|{EMOJI}|(?:^| )(?:[:;]-?[()DPp]+|<3)(?: |$)", " "),
+    (r"\p{Cf}|\*\*", ""),
+    (r" (?:--|–|—) |—|\b- ", " - "),
     (r"\s+", " "),
     (r"^ | $", ""),
 )
-_PARTICIPLE = r"(?:been|got|gotten|had|become|gone|taken|given|made|helped|changed|brought|taught|shown)"
+_PARTICIPLE = r"(?:been|got|gotten|had|become|gone|taken|given|made|helped|changed|brought|taught|shown|happened)"
 _ENDINGS = (
     (rf"(?i)\b({AUXILIARY})n't\b", "$1 not"),
     (r"(?i)\bI'm\b", "I am"),
@@ -42,10 +52,18 @@ _ENDINGS = (
     (r"(?i)\b(how|where|what|why)'d\b", "$1 did"),
     (rf"(?i)\b(it|that|he|she|there|what|who|life|\w+thing)'s ({ADVERBS}{_PARTICIPLE})\b", "$1 has $2"),
     (rf"(?i)\b(it|that|he|she)'s ({ADVERBS}{PAST_VERB} (?:me|us|my|our|an?|the))\b", "$1 has $2"),
-    (r"(?i)\b(it|that|he|she|there|here|what|who|where|when|how|\w+thing)'s\b", "$1 is"),
-    (r"(\w)'s been\b", "$1 has been"),
+    (r"(?i)\b(it|that|he|she|there|here|what|who|where|when|how|\w+thing|everyone)'s\b", "$1 is"),
+    (r"'s ((?:always |just |never )?(?:been|got|happened))\b", " has $1"),
+    (r"'s (an?|the|so|such|not|always|super|definitely|still|going to)( |$)", " is $1$2"),
     (r"(?i)\b(my (?:\w+ )?name)'s\b", "$1 is"),
-    (r"\b([Ii])ts (an?|the|so|not|been|really|just|very|my|pretty|quite)\b", "${1}t is $2"),
+    (r"(?i)^((?:my|our|the) \w+)'s (in|on|at|from|called|named|allergic|really|getting|coming|moving) ", "$1 is $2 "),
+    (
+        r"'s (delayed|late|dying|dead|about to \w+|due|sick|ill|pregnant)($|,| (?:again|today|on|in|by|with|so|and)\b)",
+        " is $1$2",
+    ),
+    (r"^(\p{Lu}\p{Ll}+)'s ((?:my|our)\b|\w+(?:$|[,;]| -))", "$1 is $2"),
+    (r"\b([Ii])ts (an?|the|so|all|not|been|really|just|very|my|pretty|quite)\b", "${1}t is $2"),
+    (r"\bI myself\b", "I"),
     (r"\bis been\b", "has been"),
     (r"\b(I|[Ww]e) going to\b", "$1 am going to"),
     (r"\b([Ww]e) am\b", "$1 are"),
@@ -60,24 +78,37 @@ _OPENERS = rf"(?:{_INTERJECTION}(?:{_PAUSE}| )|{listed('extraction_openers')}{_P
 _PREAMBLE = (
     r"(?:(?:please )?(?:remember|note|keep in mind|do not forget|bear in mind)(?: that|[,:])?"
     r"|(?:I )?(?:just )?wanted to (?:let you know|tell you|share|say|mention)(?: that)?"
-    r"|(?:it )?turns out(?: that)?)"
+    r"|(?:it )?turns out(?: that)?|for me,?)"
 )
 _TAG = r"(?:you know|right|huh|eh|man|dude|thanks|thank you|(?:is|was|do) not (?:it|you think))"
 _HOW_I_AM = (
-    rf"(?:I am )?(?:doing )?{ADVERBS}(?:pretty )?(?:good|fine|well|great|ok|okay)"
+    rf"(?:I am |(?:I|things) have been )?(?:doing )?{ADVERBS}(?:pretty )?(?:good|fine|well|great|ok|okay)"
     r"(?:,? thanks?(?: you)?(?: for asking)?)?"
+)
+_HEADLINE = (
+    r"(?:(?:\w+ )?(?:news|update|reminder|announcement)\b[a-z ]{0,30}: |(?:a lot|so much) has happened(?:,| -) "
+    r"|(?:I )?(?:just )?(?:wanted|had|have) to (?:share|tell you|give you|let you)[a-z ]{0,50}(?::| -) )"
 )
 _PADDING = (
     (r"(?i)^did (?:I tell you|I mention|you know|you hear)(?: that)? ((?:I|my|we) [^?]+)\?*$", "$1"),
     (rf"(?i)^I (?:am|was) {ADVERBS}(?:curious|wondering)[,:] ", ""),
-    (rf"(?i)^(?:{_OPENERS}|{_HOW_I_AM}(?:,| -) )+", ""),
+    (r"(?i),? ?\bsince (?:we last (?:talked|spoke|chatted)|(?:our|the) last (?:chat|talk|conversation))", ""),
+    (rf"(?i)^(?:{_OPENERS}|{_HOW_I_AM}(?:,| -) |{_HEADLINE})+", ""),
     (rf"(?i)^(?:{listed('extraction_openers')}|{_PREAMBLE}) (I|my|we|our)\b", "$1"),
     (r"^(?i:so|well) ((?:the|it|this|that|he|she|they|now|yesterday|today|last|next)\b)", "$1"),
-    (rf"(?i),? \b(?:{_LAUGHTER}|btw|tbh|fyi|ngl|omg|by the way|to be honest)\b", ""),
+    (rf"(?i),? \b(?:{_LAUGHTER}|btw|tbh|fyi|ngl|omg|ugh|smh|by the way|to be honest)\b", ""),
     (r"(?i), (?:you know|like|um|uh|I mean|honestly),", ","),
     (rf"(?i)(?:, {_TAG}[?.!]*| though[.!]*)$", ""),
+    (r"(?i), (?:so )?(?:sorry (?:for|about)|thanks for|thank you for) [^,]+$", ""),
     (r"^[\s,.;:!…–—-]+|[\s,.;!…–—-]+$", ""),
     (r" ([,;?])", "$1"),
+)
+_NAME_AS_OBJECT = rf"\b(?:{PREPOSITION}|{AUXILIARY}|{PAST_VERB}|{RELATION}|and|or|love|miss) \S+$"
+# Where a name is a vocative even if it is not that of a known speaker.
+_ADDRESSED = (
+    (r"^(?i:hey|hi|hello|thanks|thank you|wow|congrats),? \p{Lu}\p{Ll}+(?:[,!]| -) ", ""),
+    (rf"^@[\w.-]+[,:]? ((?i:{WH_WORD}|{AUXILIARY} your?|I|my|we|our|your?)\b)", "$1"),
+    (r"^(.*\b(?i:glad|hope|thank|sorry|sounds)\b[^,]* [a-z]+), \p{Lu}\p{Ll}+!+$", "$1"),
 )
 
 
@@ -134,5 +165,8 @@ def strip_vocative(frame: pl.DataFrame, column: str) -> pl.DataFrame:
         in_list = found["after"].str.contains(r"^,? ?(?:\w+,? )?and (?:I|\p{Lu}\w+)\b")
         addressed = called & (found["name"].str.len_chars() > 1) & ~in_list
         frame = frame.with_columns(pl.when(addressed).then(rest).otherwise(text).alias(column))
-    greeted = r"^(?i:hey|hi|hello|thanks|thank you|wow|congrats),? \p{Lu}\p{Ll}+(?:[,!]| -) "
-    return frame.drop("found").with_columns(text.str.replace(greeted, ""))
+    # With no comma, a closing name is a vocative only where it is the one listener's and can be no object.
+    closing = text.str.extract(r"[a-z] (\p{Lu}\p{Ll}{2,})[.!?]*$")
+    unmarked = pl.col("listener").str.starts_with(closing) & ~text.str.contains(_NAME_AS_OBJECT)
+    frame = frame.with_columns(pl.when(unmarked).then(text.str.replace(r" \S+$", "")).otherwise(text).alias(column))
+    return frame.drop("found").with_columns(rewrite(text, *_ADDRESSED))

@@ -1,68 +1,105 @@
-"""A sentence that leans on an earlier one ("It reminds me of home") takes that one's first clause along."""
+"""A sentence that leans on an earlier one ("It reminds me of home") takes that one's main clause along."""
 
 import polars as pl
 
+from memsift.transforms.extraction.comments import OPENS_WITH_PRONOUN
 from memsift.transforms.extraction.grammar import (
+    AUXILIARY,
     CALENDAR_NAME,
     DETERMINER,
     PREPOSITION,
     SUBORDINATOR,
-    WH_WORD,
+    content_words,
     rewrite,
 )
+from memsift.transforms.patterns import same_as_previous
 
 _REACH = 8  # how many sentences back the context may lie
+_TURNS = 2  # and how many changes of speaker
 _DATE = (
-    rf"(?i:(?:on|in|around) (?:the week(?:end)? of )?|a few \w+ before )(?:{CALENDAR_NAME},? )+(?:[\d-]+, )?\d{{4}},?"
+    r"(?i:(?:on|in|around) (?:the (?:week|weekend|night|morning) of )?|a few \w+ before )"
+    rf"(?:{CALENDAR_NAME},? )+(?:[\d-]+, )?\d{{4}},?"
 )
-_NEXT_CLAUSE = r"(?:[;:(]|, (?:\D|$)| - |[–—]| (?:but|because|which|(?:and|so) (?:it|they|he|she|we|I|then|now))\b)"
-_NEXT_PHRASE = rf" (?:{PREPOSITION}|{SUBORDINATOR}|{WH_WORD}|and)\b"
-# A tab marks what is still too long.
+_NEXT_CLAUSE = r"[;:] | - |,? (?:but|because) |, (?:and|so|which) |(?:,| and| so) (?P<subject>(?:it|they|he|she) )"
+_LEANING_CLAUSE = rf"(?i)^(?:it|they|he|she|that|this|{AUXILIARY})\b"
+_TRAILING_PHRASE = r"(?:,| (?:with|near|while|when|where|after|during|since|in front|next to|on top)\b| \()"
+# Each cut leaves a whole phrase. Only the last, of what is still too long, does not.
 _SHORTENED = (
     (rf"^{_DATE} | {_DATE}", ""),
     (rf"^(?i:{PREPOSITION}|{SUBORDINATOR}|apart|speaking|\w+ly)\b[^,]*, ", ""),
     (r"^[^\"]+? shared (a photo of )", "$1"),
-    (rf"^((?:\S+ ){{3,}}?[^\s,;:]+){_NEXT_CLAUSE}.*", "$1"),
-    (r"^(?:.{73,}|a photo of .{41,})$", "\t$0"),
-    (rf"^\t(a photo of .{{15,40}}|.{{35,72}}){_NEXT_PHRASE}.*", "$1\t"),
-    (rf"(?: (?:{PREPOSITION}|{DETERMINER}|and))*\t$", ""),
-    (r"^\t(.{1,72}) .*", "$1…"),
+    (rf"^(a photo of .{{12,}}?|.{{45,}}?\w{{3}}[^de\W]){_TRAILING_PHRASE}[^?]{{12,}}$", "$1"),
+    (r"^(.{60,100}) .{15,}", "$1…"),
+    (rf"(?: (?:{PREPOSITION}|{DETERMINER}|and))+…$", "…"),
 )
 # An opinion or a feeling seldom names the thing that a later "it" stands for.
-_COMMENT = (
-    r"(?i)^(?:it |I (?:think|know|hope|believe|feel|felt|agree)|(?:we|the \w+) (?:are|were|was)|having )|\byou\b.*[^?]$"
-)
+_COMMENT = r"(?i)^(?:I (?:know|hope|feel|felt|agree|am glad)|here is to)\b|\byou\b.*[^?]$"
+_POINTS_AT_PICTURE = r"(?i)^(?:\S+ ){0,3}(?:this|these|here|shared)\b"
 
 
 def add_context(frame: pl.DataFrame) -> pl.DataFrame:
-    """Add `context` to each `dangling` row: the gist of the nearest sentence before it that stands alone.
+    """Add `context` to each `dangling` row: the gist of the nearest sentence before it that names something.
 
     That sentence's message becomes `context_from`.
     """
-    tells = pl.col("reason").is_null() | (pl.col("reason") == "question")
-    stands_alone = tells & pl.col("english") & ~pl.col("dangling") & ~pl.col("unmerged")
-    stands_alone &= ~pl.col("claim").str.contains(_COMMENT)
-    gist = pl.col("gist")
-    frame = frame.with_columns(gist=rewrite(pl.when(stands_alone).then("body"), *_SHORTENED))
-    frame = frame.with_columns(gist=pl.when(~gist.str.starts_with("\t") & (pl.col("content") > 1)).then(gist))
-    # What a speaker says about a picture names it better than its caption does.
-    spoken_too = (gist.is_not_null() & ~pl.col("attached") & pl.col("ask").is_null()).any().over("message_id")
-    worded = (
-        pl.when(pl.col("ask").is_not_null())
-        .then(pl.col("name") + ' asked "' + gist + '"')
-        .when("quote")
-        .then('"' + gist + '"')
-        .otherwise(gist)
+    claim, found = pl.col("claim"), pl.col("found").struct
+    tells = pl.col("reason").is_null() | pl.col("reason").is_in(["question", "generality", "comment"])
+    # "I made a vase and love it" dangles at worst in its tail.
+    names = pl.when("dangling").then((pl.col("content") > 2) & ~claim.str.contains(OPENS_WITH_PRONOUN))
+    names = names.otherwise(pl.col("content") > 1) & ~claim.str.contains(_COMMENT)
+    names &= ~(pl.col("fragment") & (pl.col("sentence") > 0)) | pl.col("attached") | pl.col("ask").is_not_null()
+    frame = frame.with_columns(
+        turn=(~same_as_previous("part_id", "speaker")).cum_sum(), usable=tells & names & pl.col("english")
     )
-    usable = gist.is_not_null() & ~(pl.col("attached") & spoken_too)
-    frame = frame.with_columns(found=pl.when(usable).then(pl.struct(worded.alias("gist"), "part_id", "message_id")))
-    earlier = pl.col("found").forward_fill(_REACH - 1).shift()
-    # "This is my dog" points at the picture that comes with it.
-    shown = pl.when("attached").then(pl.struct("gist", "part_id", "message_id")).backward_fill().over("message_id")
-    points = pl.col("claim").str.contains(r"(?i)^(?:\S+ ){0,3}(?:this|these|here)\b")
-    frame = frame.with_columns(found=pl.coalesce(pl.when(points).then(shown), earlier))
-    found = pl.col("found").struct
-    applies = pl.col("dangling") & (found["part_id"] == pl.col("part_id"))
-    return frame.with_columns(
-        context=pl.when(applies).then(found["gist"]), context_from=pl.when(applies).then(found["message_id"])
+    # What a speaker says about a picture names it better than its caption does.
+    spoken_too = (pl.col("usable") & ~pl.col("attached")).any().over("message_id")
+    as_said = pl.col("quote") | ~pl.col("named")
+    offer = pl.struct(
+        pl.when(as_said).then(claim).otherwise("body").alias("body"),
+        as_said.alias("quote"),
+        "ask",
+        "aside",
+        "unmerged",
+        "name",
+        "part_id",
+        "message_id",
+        "turn",
+    )
+    earlier = pl.when(pl.col("usable") & ~(pl.col("attached") & spoken_too)).then(offer)
+    shown = pl.when("attached").then(offer).backward_fill().over("message_id")
+    frame = frame.with_columns(
+        found=pl.coalesce(
+            pl.when(claim.str.contains(_POINTS_AT_PICTURE)).then(shown), earlier.forward_fill(_REACH - 1).shift()
+        )
+    )
+    near = (found["part_id"] == pl.col("part_id")) & (pl.col("turn") - found["turn"] <= _TURNS)
+    leaning = frame.filter("dangling", near).select("row", found.unnest())
+    contexts = _worded(leaning).select("row", "context", context_from="message_id")
+    return frame.join(contexts, on="row", how="left", maintain_order="left")
+
+
+def _worded(sources: pl.DataFrame) -> pl.DataFrame:
+    """Add `context`: of the clauses of `body`, the one that says most."""
+    clause, gist, asks = pl.col("clause"), pl.col("gist"), pl.col("ask").is_not_null()
+    weight = (
+        content_words(clause).cast(pl.Int32)
+        - 10 * clause.str.contains(_LEANING_CLAUSE)
+        + 2 * (pl.col("row") != pl.col("row").shift()).fill_null(True)
+    )
+    gists = (
+        sources.select("row", clause=pl.col("body").str.replace_all(_NEXT_CLAUSE, "\n${subject}").str.split("\n"))
+        .explode("clause")
+        .with_columns(weight=weight)
+        .group_by("row")
+        .agg(gist=clause.get(pl.col("weight").arg_max()))
+    )
+    sources = sources.join(gists, on="row").with_columns(gist=rewrite(gist, *_SHORTENED))
+    return sources.with_columns(
+        context=pl.when("unmerged")
+        .then(pl.format('"{} {}"', "aside", "body"))
+        .when(asks)
+        .then(pl.format('{} asked "{}"', "name", gist))
+        .when("quote")
+        .then(pl.format('"{}"', gist))
+        .otherwise(gist)
     )

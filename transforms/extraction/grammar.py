@@ -39,8 +39,9 @@ CALENDAR_NAME = (
 PARTICULAR = r"\d|[\w,] [\"(]?\p{Lu}[\p{L}]"
 _FUNCTION_WORD = (
     rf"(?i)^(?:{AUXILIARY}|{PREPOSITION}|{DETERMINER}|{SUBORDINATOR}|{WH_WORD}|it|he|she|they|we|you|there|here|and|but"
-    r"|or|(?:some|every|any|no)(?:one|thing|body)|one|all|both|most|many|not|me|be|been|being)$"
+    r"|or|(?:some|every|any|no)(?:one|thing|body)|one|all|both|most|many|such|not|me|be|been|being)$"
 )
+_MEASURE = r"^[\d/. -]+ ?(?i:cups?|tb?sps?|t\w+spoons?|g|ml|oz|lbs?)\b"
 # An inflected verb, as far as that shows without parsing.
 FINITE_VERB = (
     rf"\b(?:{AUXILIARY}|{PAST_VERB}|{COMMON_VERB}e?s|(?i:I|we|you|they|he|she|it|people) [a-z]+"
@@ -103,10 +104,16 @@ def opens_with_name(text: pl.Expr) -> pl.Expr:
 
 
 def is_no_clause(text: pl.Expr) -> pl.Expr:
-    """Whether a sentence about no one is a bare phrase or an order, and so cannot follow "Ana said"."""
-    verb_first = inflect(uncapitalised(text).str.extract(r"^\w+", 0), "base").is_not_null()
-    order = verb_first & ~text.str.contains(rf"^(?:\S+ ){{1,4}}{AUXILIARY}\b")
-    return (order | ~text.str.contains(FINITE_VERB)) & ~text.str.contains(FIRST_PERSON) & ~opens_with_name(text)
+    """Whether a sentence is a bare phrase or an order, which no rewrite would turn into a statement."""
+    main = text.str.replace(rf"(?i)^(?:(?:{PREPOSITION}|once|when|while)\b[^,]*, |[a-z]+ly,? )", "")
+    verb_first = inflect(main.str.extract(r"^\w+", 0).str.to_lowercase(), "base").is_not_null()
+    order = verb_first & ~main.str.contains(rf"^(?:\S+ ){{1,4}}(?:{AUXILIARY}|{PAST_VERB})\b|^\w+ \p{{Lu}}")
+    verbless = ~text.str.contains(FINITE_VERB) | text.str.contains(_MEASURE)
+    # "My brother vlogs" gets the benefit of the doubt, and "My full support" does not.
+    own_phrase = verbless & ~text.str.contains(r"\bI\b|\w \S+ (?:\S+ )*[a-z]+(?:[^s']s|ed)\b")
+    return (
+        pl.when(text.str.contains(FIRST_PERSON)).then(own_phrase).otherwise((order | verbless) & ~opens_with_name(text))
+    )
 
 
 @cache

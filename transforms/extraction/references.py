@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from memsift.transforms.extraction.comments import comments_on_last
 from memsift.transforms.extraction.grammar import (
     ADVERB,
     ADVERBS,
@@ -19,6 +20,7 @@ from memsift.transforms.extraction.grammar import (
     WH_WORD,
     WOMAN,
     content_words,
+    opens_with_name,
     rewrite,
     uncapitalised,
 )
@@ -30,7 +32,7 @@ _FUNCTION_WORD = (
     r"|yesterday|today|tomorrow|tonight|last|next|again|here|there|together|called|named)\b"
 )
 
-_NAME = r"\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)?"
+_NAME = r"\p{Lu}\p{Ll}+(?:\p{Lu}\p{Ll}+)?(?: \p{Lu}\p{Ll}+)?\b"
 _KIN = rf"(?i:my|your|our|an?) (?:(?:little|big|new|best|good|close|(?:old|young)(?:er|est)?) )?{RELATION}\b"
 _PLACING = r"(?i:in|at|to|from|on|of|the|near)"
 _MENTION = rf"{_KIN}(?:,? (?:is )?(?:named |called )?{_NAME})?|(?:\b(?:{_PLACING}|an?) )?\b{_NAME}(?: is {_KIN})?"
@@ -45,6 +47,7 @@ _AS_REFERENT = (
     ("^My ", "my "),
 )
 _PERSONAL = r"\b(?i:he|she|him|his|her)\b"
+_SOMEONE_FIRST = rf"\b(?:girl|boy|woman|man|lady|guy|person|someone|character)\b.*{_PERSONAL}"
 
 _NEW_OBJECT = (
     rf"^(?:.{{0,25}}, )?(?:I|[Ww]e) (?:(?:{AUXILIARY}|{ADVERB}|been) )*\w+(?: (?:to|on|at|in|up|out|for))? "
@@ -52,6 +55,10 @@ _NEW_OBJECT = (
     rf"(?P<beyond>$|(?:[,;:(?–—]| - | {_FUNCTION_WORD}).*)"
 )
 _SUBJECT = rf"^((?i:my|our|the) (?:[\w'-]+ ){{0,2}}?[\w'-]+) (?:is|are|was|were|has|{PAST_VERB})\b"
+_BARE_SUBJECT = rf"^([\w'-]+(?: [\w'-]+){{0,2}}?) {ADVERBS}(?:is|are|has)\b"  # "Oat milk is ..."
+_NO_BARE_SUBJECT = rf"(?i)\b(?:{_FUNCTION_WORD}|it|he|she|they|one|all|\w*thing|\w+one|life|things|people|me)\b"
+_TITLED_THING = r'\b(?:called|titled|reading|read|watching|watched|playing) ("[^"]+")'
+_ITS_NAME = r"^(?P<before>)(?i:his|her|its)(?P<after> name is .*)"
 _NO_THING = (
     rf"\b(?:lot|bit|few|couple|while|time|way|blast|chance|look|kind|ton|bunch|day|week|month|year|weekend|morning"
     rf"|night|one|fan|thing|break|decision|name|goal|plan|dream)s?$|\b{RELATION}$|\b(?:favou?rite|and|I)\b"
@@ -71,24 +78,31 @@ _NO_REFERENCE = (
 )
 _OPENS_WITH_PRONOUN = (
     r"(?i)^(?:(?:I (?:think|know|hope|guess|believe|feel|bet|agree|am sure|am glad)|\w+ly,?) )?"
-    r"(?:it|they|he|she|his|her|their|its|these|those|that|this|both|such|one of them|which|especially|same)\b"
+    r"(?:it|they|he|she|his|her|their|its|these|those|that|this|both|such|one of them|which|especially|same|mine)\b"
 )
 _POINTS_BACK = (
     r"(?i)\b(?:it|them|him|her|they|he|she|these|those)\b|\b(?:this|that|the other|another) one\b"
     rf"|\b(?:this|that|there|one)(?:$|[,;]| - | (?:{PREPOSITION}|and|but|too|last|next|yesterday|tomorrow)\b)"
-    r"|\bthis (?:is|was|will|would)\b"
+    r"|\bthis (?:is|was|will|would)\b|\b(?:its|their|ones)\b"
 )
 # These point outside the sentence even after a noun of its own: "the calm it brings", "books that take me there".
 _POINTS_OUT = (
     r"\bit (?:brings|gives|offers|provides)$|\b(?:me|us|go|went|live|lived|move) there$"
-    r"|\b(?:with|of) that [a-z]+(?:$|,)"
+    r"|\b(?:trip|trips|been|back|going|moved|moving|work|worked) there\b|^[^,]*\b(?:reason|story|idea) behind it$"
+    r"|\b(?:with|of|in) that [a-z]+(?:$|,)"
+    r"|\b(?:like (?:that|this)|the same way|(?:a few|some|one|two) more)(?:$|,| last\b)"
 )
 _ANTECEDENT = (
     r"(?i:\b(?:an?|the|my|our|your|some|\d+) \w)|[\w,] \"?\p{Lu}\w|\b[a-z]{3,}[^su\W]s\b|^\w+ing\b"
     r"|^\w+ (?:is|are|has|was)\b|\w (?:and|but|because|so)\b|\w[,;]| - "
 )
 # "This series" and "the view was lovely" have no pronoun, yet need what came before.
-_LEANS = rf"(?i)^(?:\S+ ){{0,3}}(?:this|these|those) [a-z]+(?:$|,| {_FUNCTION_WORD})|^the (?:\S+ ){{1,6}}(?:was|were)\b"
+_LEANS = (
+    rf"(?i)^(?:\S+ ){{0,3}}(?:this|these|those) [a-z]+(?:$|,| {_FUNCTION_WORD})|\bsimilar\b"
+    rf"|^(?:the (?:\S+ ){{1,6}}|everyone ){ADVERBS}(?:was|were|{PAST_VERB})\b"
+)
+# Between people, "the plot is thin" goes on about whatever they have been discussing.
+_DEFINITE = r"^(?i:the) [a-z]"
 
 
 def resolve_references(frame: pl.DataFrame) -> pl.DataFrame:
@@ -104,10 +118,11 @@ def resolve_references(frame: pl.DataFrame) -> pl.DataFrame:
         & pl.col("borrowed").is_null()
     )
     leans = claim.str.replace_all(_NO_REFERENCE, "_").str.contains(_LEANS) & ~claim.str.contains(PARTICULAR)
+    goes_on = claim.str.contains(_DEFINITE) & ~claim.str.contains(f"{FIRST_PERSON}|{PARTICULAR}")
+    goes_on &= pl.col("among_people") & pl.col("borrowed").is_null()
+    needs_more = goes_on | ((fragment | leans) & (claim.str.count_matches(" ") < _SELF_EXPLAINING))
     return frame.update(changed.select("row", "dangling"), on="row").with_columns(
-        dangling=(pl.col("dangling") | ((fragment | leans) & (claim.str.count_matches(" ") < _SELF_EXPLAINING)))
-        & _open_to_change()
-        & ~pl.col("attached")
+        fragment=fragment, dangling=(pl.col("dangling") | needs_more) & _open_to_change() & ~pl.col("attached")
     )
 
 
@@ -162,7 +177,9 @@ def _resolve_people(frame: pl.DataFrame) -> pl.DataFrame:
     frame = frame.with_columns(
         scanned=pl.when(scanned.str.contains(_NAMED_FIRST)).then(scanned).otherwise(uncapitalised(scanned))
     )
-    mentions = scanned.str.extract_all(_MENTION).list.eval(pl.element().filter(~pl.element().str.contains(_NO_PERSON)))
+    mention = pl.element()
+    a_person = ~mention.str.contains(_NO_PERSON) & (mention.str.contains(_KIN) | opens_with_name(mention))
+    mentions = scanned.str.extract_all(_MENTION).list.eval(mention.filter(a_person))
     frame = frame.with_columns(people=mentions).with_columns(
         introduces=scanned.str.replace(f"{_PERSONAL}.*", "")
         .str.contains(people.list.first(), literal=True)
@@ -181,7 +198,9 @@ def _resolve_people(frame: pl.DataFrame) -> pl.DataFrame:
     )
     her_thing = claim.str.contains(r"\b(?i:her) \w") & ~claim.str.contains(rf"\b(?i:her) {_FUNCTION_WORD}")
     worded = pl.when((pronoun == "his") | ((pronoun == "her") & her_thing)).then(referent + "'s").otherwise(referent)
-    frame = frame.with_columns(referent=pl.when(~pl.col("introduces") & ~wrong_gender & ~in_the_chat).then(worded))
+    in_sentence = pl.col("introduces") | claim.str.contains(referent, literal=True) | claim.str.contains(_SOMEONE_FIRST)
+    unnamed = referent.str.starts_with("the ") & comments_on_last()
+    frame = frame.with_columns(referent=pl.when(~in_sentence & ~unnamed & ~wrong_gender & ~in_the_chat).then(worded))
     return _substitute(frame, rf"^(?P<before>.*?){_PERSONAL}(?P<after>.*)", referent)
 
 
@@ -190,18 +209,28 @@ def _resolve_things(frame: pl.DataFrame) -> pl.DataFrame:
     claim, scanned, new, referent = pl.col("claim"), pl.col("scanned"), pl.col("new").struct, pl.col("referent")
     within_reach = pl.col("dangling").replace(False, None).backward_fill(_REACH)
     frame = frame.with_columns(scanned=pl.when(within_reach & pl.col("ask").is_null()).then(claim))
-    frame = frame.with_columns(new=scanned.str.extract_groups(_NEW_OBJECT), subject=scanned.str.extract(_SUBJECT))
+    frame = frame.with_columns(
+        new=scanned.str.extract_groups(_NEW_OBJECT),
+        subject=scanned.str.extract(_SUBJECT),
+        bare=scanned.str.extract(_BARE_SUBJECT),
+        title=pl.when(scanned.str.count_matches('"') == 2).then(scanned.str.extract(_TITLED_THING)),
+    )
+    bare = pl.when(~pl.col("bare").str.contains(_NO_BARE_SUBJECT) & ~opens_with_name(pl.col("bare"))).then("bare")
+    frame = frame.with_columns(subject=pl.coalesce("subject", bare))
     article = pl.when(new["article"] == "my new").then(pl.lit("my new ")).otherwise(pl.lit("the "))
     alone = ~new["beyond"].str.contains(r"\b(?:of|an?|and|but|called|named)\b") & ~claim.str.contains(
         r"^I (?:am|was) an? "
     )
     frame = frame.with_columns(
-        thing=pl.coalesce(pl.when(alone).then(article + new["thing"]), uncapitalised(pl.col("subject")))
+        thing=pl.coalesce("title", pl.when(alone).then(article + new["thing"]), uncapitalised(pl.col("subject")))
     )
     thing = pl.when(~pl.col("thing").str.contains(_NO_THING)).then("thing")
     frame = _look_back(frame, thing, past=claim.str.contains(r"^(?i:it|they)\b") & pl.col("dangling"))
+    frame = _substitute(frame, _ITS_NAME, pl.when("own").then(referent + "'s"))
     frame = frame.with_columns(
-        referent=pl.when(pl.col("own") & pl.col("dangling") & ~claim.str.contains(_OCCASION)).then(referent),
+        referent=pl.when(
+            pl.col("own") & ~comments_on_last() & pl.col("dangling") & ~claim.str.contains(_OCCASION)
+        ).then(referent),
         plural=referent.str.contains(r"[^su]s$|people$|children$"),
     )
     for pronoun, agrees in (("it", ~pl.col("plural")), ("they|them", pl.col("plural"))):

@@ -7,6 +7,7 @@ from memsift.transforms.extraction.grammar import (
     CALENDAR_NAME,
     FINITE_VERB,
     FIRST_PERSON,
+    MODAL,
     PARTICULAR,
     PAST_VERB,
     RELATION,
@@ -25,13 +26,14 @@ DETAILS = {
     "passing_context": "True only for the moment",
     "about_listener": "Praise, sympathy or good wishes for the listener",
     "generality": "A remark about things in general, which tells nothing of anyone",
+    "comment": "A comment on the sentence before it, which takes it into its own memory",
     "incomplete": "Not a whole statement",
     "vague": "Stock phrases that name nothing in particular",
     "unclear_reference": "Says little, and about something that it does not name",
 }
 
 _SUPPOSING = (
-    r"what if|suppos(?:e|ing)|imagine|pretend|hypothetically|let us (?:say|pretend|imagine|assume)"
+    r"what if|if only I|suppos(?:e|ing)|imagine|pretend|hypothetically|let us (?:say|pretend|imagine|assume)"
     r"|(?:say|assum(?:e|ing)(?: that)?|had|were) (?:I|we)|for the sake of argument"
     r"|in (?:a perfect|an ideal|a parallel|another) (?:world|life|universe)"
 )
@@ -39,47 +41,32 @@ _UNREAL_IF = rf"if \w+(?: \w+)? {ADVERBS}(?:were|was|could|did|{PAST_VERB})\b"
 _WOULD = r"(?:would|could|might)\b"
 _HYPOTHETICAL = rf"(?i)^(?:(?:{_SUPPOSING})\b|{_UNREAL_IF}.*\b{_WOULD}|(?:I|we) {_WOULD}[^,]* {_UNREAL_IF})"
 
-_NOW = r"(?:right now|rn|atm|at the moment)"
-_PLACE = rf"(?:the|an?|my) {listed('extraction_passing_places')}(?: to \w+)?"
-_MOMENT = (
-    rf"(?:(?:stuck |sitting |standing |waiting )?(?:on|in|at|for) (?:{_PLACE}|traffic)|boarding {_PLACE}"
-    r"|stuck in traffic .*|waiting for (?:the|my|an?) (?:bus|train|flight|food|coffee|order|ride|kettle|laundry)\b.*"
-    r"|about to (?:eat|leave|sleep|board|shower|head|hop|jump|grab|go to bed)\b(?-i:(?: [a-z]+){0,4})"
-    rf"|(?:a bit |a little |pretty |doing |feeling )?{ADVERBS}{listed('extraction_passing_states')}"
-    r"|(?:on (?:my|the|our) way|heading)(?: out| off| back| in| over| to \w+(?: \w+)?)?|running (?:\w+ ){0,2}late"
-    r"|(?:eating|having|making|cooking|grabbing|getting) (?:some |a |my )?(?:breakfast|lunch|dinner|coffee|food|snack)"
-    rf"|(?:(?:in|at|on) the (?-i:[a-z]+(?: [a-z]+)?)|at \w+) (?:right now|rn)|in the \w+ (?:line|queue) {_NOW})"
-    rf"(?: (?:{_NOW}|now|today|tonight|again|already|too|home|to work|from work|waiting (?:for|to) .+))*"
+# What follows these in a message belongs to the make-believe. "Pretend you are my coach" comes with real facts.
+_SCENARIO = (
+    r"(?i)^(?:(?:suppose|imagine|pretend|assume|let us (?:say|pretend|imagine))(?: that)? (?:I|we)\b"
+    r"|(?:let us )?role-?play\b|hypothetical(?:ly| (?:question|scenario))\b)"
 )
-_EXCUSE = (
-    r"(?:,| -| so| and)(?: \S+){0,5} (?:late|later|soon|talk|chat|type|call|text|reply|signal|sec|bit|min|mins|minutes"
-    r"|thanks|asking|you|sorry)\b(?: \S+){0,3}"
-)
-_PASSING = "(?i)" + "|".join(
-    (
-        rf"^(?:(?:I|we) (?:am|are|was) )?{ADVERBS}{_MOMENT}(?:{_EXCUSE})?$",
-        r"^(?:\S+ ){0,8}(?:brb|gtg|ttyl|be right back)\b(?: ?\S+){0,6}$",
-        r"^(?:\S+ ){0,8}(?:talk|speak|call you|text you|back|there) (?:in (?:a bit|a sec|\w+ min\w*|5|10)|later|soon)$",
-        r"^(?:hang on|hold on|(?:just a|one) (?:sec|second|moment|minute))\b(?: ?\S+){0,8}$",
-        r"^(?:I )?(?:have|got|need) to (?:go|run|head out)(?: now)?$|^I just (?:woke up|got (?:home|up|here))$",
-        r"^my (?:phone|battery|laptop|wifi|connection) is (?:about to die|dying|at \d+%?|almost dead|low|acting up)$",
-        rf"^it is (?:\w+ )?(?:raining|snowing|freezing|pouring|sunny|cold|hot)(?: (?:here|outside|out|today|{_NOW}))*$",
-    )
-)
-_LASTING = r"(?i)\b(?:every|always|usually|never|daily|since|mov(?:e|ing)|going (?:back|there))\b"
+_REALLY = r"(?i)\b(?:in (?:reality|real life|fact)|actually|for real)\b"
 
 _WISHES = (
     rf"I (?:am |will |can |do )?{ADVERBS}(?:hope|bet|sure|glad|happy|proud|sorry|wish|appreciate|admire|agree"
     r"|understand|know|see|believe in|love (?:how|that|your)|be here|here for|let you know|keep you"
-    r"|cannot wait to (?:see|hear)|grateful|thankful)"
+    r"|cannot wait to (?:see|hear)|grateful|thankful|thrilled|delighted|curious|look(?:ing)? forward to (?:hear|see)ing"
+    r"|(?:would love|excited) to (?:hear|know)|(?:give|show|send) you)"
 )
 _PRAISE = (
-    r"hope|glad|sounds|seems|looks|(?:it|that|this) (?:is|was|must|sounds|seems|looks)"
+    r"hope|glad|here is to|sounds|seems|looks|(?:it|that|this) (?:is|was|must|sounds|seems|looks)"
     rf"|you {ADVERBS}(?:should|must|can|could|will|got|deserve|look|seem|sound|are|have got)|your"
 )
 _APPROVAL = listed("extraction_praise")
+_PLEASING = rf"\b(?:{_APPROVAL}|looks?)\b"
 _JUDGED = rf"{ADVERBS}(?:like )?(?:such )?(?:an? )?(?:{_APPROVAL}|good|fun|delicious|interesting|hard|tough|proud)"
-_REACTION = rf"\b(?:(?:sounds?|seems?|must (?:be|have been|feel)) {_JUDGED}|sounds? like (?:an?|you))\b"
+_REACTION = (
+    rf"\b(?:(?:seems?|must (?:be|feel)) {_JUDGED}|sounds? (?:like|{_JUDGED}|\w+ly|\w+ing)|must (?:have been|make for)"
+    rf"|{_APPROVAL} (?:choices?|that you|to (?:hear|see) (?:that |how )?your?))\b"
+    rf"|^(?:Those|Such an?|What an?) .*{_PLEASING}"
+)
+_COMPLIMENT = rf"^Your\b.*\b(?:{_APPROVAL}|\w+fully|perfectly)\b"
 _MAXIM = (
     rf"(?i)\b(?:{_APPROVAL}|can {ADVERBS}(?:be|help|make|provide|offer|add|enhance|improve|lead|bring))\b"
     r"|\b(?:ways? to|your?)\b|^\w+ing\b.* (?:is|can|helps?)\b|^it is \w+ to\b"
@@ -88,10 +75,19 @@ _DATED = rf"\d|\b{CALENDAR_NAME}\b"
 _ABOUT_SOMEONE = (
     rf"{FIRST_PERSON}|{_DATED}|^Your?\b|(?i:\b(?:he|she|him|his|her|was|were|did|had|will|team|{RELATION}s?)\b)"
 )
+# Of a long list, what is dated, labelled or the speaker's own is kept. A recipe's lines are not.
+_OWN_ITEM = rf"{FIRST_PERSON}|\b{CALENDAR_NAME}\b|^\w+: "
+# The "we" of "music reminds us who we are" is everyone.
+_WE_ALL = (
+    r"(?i)\b(?:we (?:all|can|should|must)|how we|for us to|our (?:lives|actions|minds|world|true)|ourselves"
+    rf"|(?:{MODAL} {ADVERBS}[a-z]+|[a-z]+(?:s|ing)|make|help|remind|bring) us|our \w+ can)\b"
+)
+_OWN_STORY = rf"\b(?:I|(?i:my|me)|was|were|had|{PAST_VERB}|{RELATION}s?|team)\b"
 _SHORTEST_MAXIM = 7  # words; "Hiking is great" is a preference
 _LECTURE_WORDS = 7  # content words, from which a maxim is more than an answer or a comment on what was just named
 _SYMPATHY = (
     rf"^I (?:am {ADVERBS}(?:glad|sure)|can {ADVERBS}(?:imagine|see why|relate)|bet|hope (?:it|that|everything))\b"
+    rf"|^I am {ADVERBS}(?:sorry|happy|thrilled|delighted) to hear\b|^Here is to\b"
 )
 _OWN_LIFE = r"(?i:\b(?:my|our|me about|like me)\b)|. I "
 _COURTESY = r"(?i)^(?:thanks?|congrat\w+|good luck)\b"
@@ -106,6 +102,9 @@ def rejection(*, attachments: bool) -> pl.Expr:
     """The reason why a row is no memory, or null. The first that applies wins."""
     claim, content = pl.col("claim"), pl.col("content")
     bare_lead_in = claim.str.ends_with(":") & ((content < 4) | ~claim.str.contains(FIRST_PERSON))
+    in_scenario = (claim.str.contains(_SCENARIO).cum_sum().over("message_id") > 0) & ~claim.str.contains(_REALLY)
+    # The "into Thai" of 'Translate "I am vegan" into Thai'.
+    after_quotation = (pl.col("kind").shift() == "quoted") & same_as_previous("message_id") & pl.col("no_clause")
     elaborated = same_as_previous("message_id").shift(-1)
     return first_of(
         (None, pl.col("trusted")),
@@ -117,13 +116,13 @@ def rejection(*, attachments: bool) -> pl.Expr:
         ("passing_context", pl.col("idle")),
         ("incomplete", pl.col("unmerged") & elaborated & claim.str.contains(_BARE_ASSENT)),
         (None, pl.col("question").is_not_null()),
-        ("hypothetical", claim.str.contains(_HYPOTHETICAL)),
+        ("hypothetical", claim.str.contains(_HYPOTHETICAL) | in_scenario),
         ("question", pl.col("ask") == "question"),
         ("request", pl.col("ask") == "request"),
-        ("passing_context", claim.str.contains(_PASSING) & ~claim.str.contains(_LASTING)),
+        ("passing_context", pl.col("passing")),
         ("about_listener", _about_listener()),
         ("generality", _generality()),
-        ("incomplete", claim.str.contains(_UNFINISHED) | bare_lead_in),
+        ("incomplete", claim.str.contains(_UNFINISHED) | bare_lead_in | after_quotation),
         ("vague", (content == 0) & ~claim.str.contains(PARTICULAR)),
     )
 
@@ -132,8 +131,9 @@ def _about_listener() -> pl.Expr:
     claim, among_people = pl.col("claim"), pl.col("among_people")
     kind_words = claim.str.contains(rf"(?i)^(?:{_WISHES}|{_PRAISE})\b") & claim.str.contains(r"(?i)\byou(?:rs?)?\b")
     kind_words |= claim.str.contains(_COURTESY) | (claim.str.contains(_SYMPATHY) & among_people)
-    tells_more = claim.str.contains(rf"{PARTICULAR}|{_OWN_LIFE}") | (pl.col("content") >= 5)
-    reaction = claim.str.contains(_REACTION) & ~claim.str.contains(rf"{FIRST_PERSON}|{_DATED}")
+    tells_more = claim.str.contains(rf"{PARTICULAR}|{_OWN_LIFE}") | (pl.col("content") >= 7)
+    reaction = claim.str.contains(f"{_REACTION}|{_COMPLIMENT}") & ~claim.str.contains(rf"{FIRST_PERSON}|\d")
+    reaction &= ~pl.col("first_answer")
     return (kind_words & ~tells_more) | (reaction & among_people)
 
 
@@ -144,16 +144,26 @@ def _generality() -> pl.Expr:
     maxim = claim.str.contains(_MAXIM) & (claim.str.count_matches(r"\S+") >= _SHORTEST_MAXIM) & ~opens_with_name(claim)
     unprompted = general & ~answering
     lecture = (pl.col("content") >= _LECTURE_WORDS) & (unprompted | (sentence > answering.cast(pl.Int32)))
-    tip_in_list = pl.col("no_clause") & general & (sentence >= 3)
-    generality = (maxim & (lecture | (unprompted & ~pl.col("dangling")))) | tip_in_list
-    return generality & pl.col("among_people") & ~claim.str.contains(_ABOUT_SOMEONE)
+    phrase = pl.col("no_clause") | pl.col("fragment")
+    in_list = (sentence >= 3) | ((sentence > 0) & phrase.shift(fill_value=False) & phrase.shift(-1, fill_value=False))
+    listed_step = phrase & in_list & ~pl.col("attached") & ~claim.str.contains(_OWN_ITEM)
+    generality = maxim & (lecture | (unprompted & ~pl.col("dangling"))) & ~claim.str.contains(_ABOUT_SOMEONE)
+    generality &= ~pl.col("first_answer")
+    mankind = claim.str.contains(_WE_ALL) & general & ~claim.str.contains(_OWN_STORY) & ~pl.col("first_answer")
+    return (generality | listed_step | mankind) & pl.col("among_people")
 
 
 def too_unclear() -> pl.Expr:
-    """Whether a sentence that cannot stand alone says too little to keep. Less is asked of one about its speaker."""
+    """Whether a sentence that cannot stand alone says too little to keep.
+
+    Least is asked of an answer and of what speakers tell of themselves, and most of a comment on what was just said.
+    """
     claim = pl.col("claim")
+    comment = claim.str.contains(_COMMENT) & (pl.col("context").is_not_null() | pl.col("among_people"))
     needed = (
-        pl.when(claim.str.contains(FIRST_PERSON) & ~(claim.str.contains(_COMMENT) & pl.col("context").is_not_null()))
+        pl.when(
+            (pl.col("first_answer") & pl.col("context").is_not_null()) | (claim.str.contains(FIRST_PERSON) & ~comment)
+        )
         .then(1)
         .when(pl.col("context").is_not_null() | ~claim.str.contains(FINITE_VERB))
         .then(2)

@@ -11,7 +11,9 @@ from memsift.transforms.extraction.grammar import (
     PREPOSITION,
     RELATION,
     WH_WORD,
+    content_words,
     inflect,
+    opens_with_name,
     rewrite,
     uncapitalised,
 )
@@ -28,7 +30,8 @@ _HOW_OFTEN = r"(?:sometimes|often|always|occasionally|rarely|once|twice|\w+ time
 _OFFER = (
     r"(?i)\b(?:(?:would|do) you (?:like|want|need) (?:me|any|more|further|(?:some )?help|additional"
     r"|to (?:proceed|explore|discuss|dive|continue|go over|see|know))|(?:shall|should|can|may) (?:I|we)|anything else"
-    r"|does (?:this|that)|make sense|sounds? good|(?:can|could) you (?:please|send|check|tell|share|help|give|pass))\b"
+    r"|(?:any|some) (?:advice|tips|pointers|suggestions|ideas)|does (?:this|that)|make sense|sounds? good"
+    r"|(?:can|could) you (?:please|send|check|tell|share|help|give|pass))\b"
 )
 _SMALL_TALK = (
     r"(?i)^(?:how (?:are|have|is|was|has) (?:you|it|things|everything|life|your (?:day|week\w*|morning|night))\b"
@@ -44,6 +47,8 @@ _ADVERBIAL = (
     r"|home|abroad|downtown|remote|online|(?:right|just|back|early|late) )|\bago$"
 )
 _CLAUSE = rf"(?i)^(?:{_YES}|{_NO}|not|none|because|maybe)\b|^(?:[a-z]+ ){{2,3}}(?:is|are|was|were) "
+_NOT_YES_OR_NO = rf"(?i)^{WH_WORD}\b| or |\b(?:any|it|that|this|them)\b"  # a bare "yes" settles nothing here
+_TO_ANYONE = r"(?i)^(?:\w+ )?any(?:one|body| (?:objections|questions|thoughts|takers))\b"
 _ASKS_FOR_NAME = r"^(?:who|where)\b|\b(?:name|called|named|city|town|country|company|team|band|brand|book|film|movie)\b"
 
 _WHO = rf"(I|we|he|she|they|my {RELATION})"
@@ -64,7 +69,7 @@ _OPEN_QUESTIONS = (
     (rf"{_JOB} = (an? .+)", "I am $1"),
     (rf"{_JOB} = ((?:\w+ )?(?:\w+(?:er|or|ist|ian|ant|ect)|nurse|chef))$", "I work as a $1"),
     (rf"{_JOB} = (.+)", "My work is $1"),
-    (r"what (?:do|did) I (?:like to )?do\b.*", ""),
+    (rf"what (?:do|did) I (?:like to )?do\b.*|\w+ {AUXILIARY} you\b.*", ""),
     (rf"how many (.+?) {_ASKS} (\w+)(.*) = (?:just |only )?((?:about )?\w+)(?: \w+s)?$", "$3 $2 $4 $6 $1$5"),
     (rf"how long {_ASKS} (.+) = (since .+)", "$2 $1 $3 $4"),
     (rf"how long {_ASKS} (.+?)(?: for)? = (?:for )?(.+)", "$2 $1 $3 for $4"),
@@ -89,7 +94,7 @@ _OPEN_QUESTIONS = (
 _PREDICATE = rf"(?:an? .+|{PREPOSITION} .+|still .+|[a-z]+ing(?: .+)?|{PAST_VERB}(?: .+)?|allergic .+)"
 # `~` marks the place for "not".
 _CLOSED_QUESTIONS = (
-    (rf"({AUXILIARY}) (I|we|he|she|they|my {RELATION}|(?-i:\p{{Lu}}\w+)) (.+)", "$2 $1 ~$3"),
+    (rf"({AUXILIARY}) (I|we|he|she|my {RELATION}|(?-i:\p{{Lu}}\w+)) (.+)", "$2 $1 ~$3"),
     (rf"(is|are|was|were|has|have) ((?:my|our|the) {_THING}) ({_PREDICATE})$", "$2 $1 ~$3"),
     (rf"{_BE} ((?:my|our|the) [\w' -]+) (\w+)$", "$2 $1 ~$3"),
     (r"(does|did|do|will) ((?:my|our|the) \w+) (.+)", "$2 $1 ~$3"),
@@ -121,7 +126,8 @@ def merge_replies(frame: pl.DataFrame) -> pl.DataFrame:
         answer=expand_contractions(shield(pl.col("said"))).str.strip_chars(" .!…"),
     )
     replies = strip_vocative(strip_vocative(replies, "answer"), "asked")
-    replies = replies.with_columns(asked=_bare_question(strip_padding(asked))).with_columns(
+    replies = replies.with_columns(put=strip_padding(asked), answered=answer)
+    replies = replies.with_columns(asked=_bare_question(pl.col("put"))).with_columns(
         idle=asked.str.contains(f"{_OFFER}|{_SMALL_TALK}") | answer.str.contains(_NO_ANSWER),
         polar=answer.str.replace(f"(?i)^{_HOW_OFTEN}", "yes, $0").str.extract_groups(_POLAR),
         asked=_turned_around(asked),
@@ -134,13 +140,30 @@ def merge_replies(frame: pl.DataFrame) -> pl.DataFrame:
         statement=_first_fit(asked, _CLOSED_QUESTIONS),
     )
     replies = _fold_do(replies.with_columns(merged=pl.coalesce(_closed(), _open())))
+    unmerged = pl.col("merged").is_null()
     replies = replies.select(
-        "row", "idle", "merged", put=shield(pl.col("question")), unmerged=pl.col("merged").is_null()
+        "row", "merged", "put", "answered", unmerged=unmerged, idle=pl.col("idle") | (unmerged & ~_worth_quoting())
     )
     return frame.join(replies, on="row", how="left", maintain_order="left").with_columns(
         pl.col("idle", "unmerged").fill_null(False),
-        claim=pl.coalesce("merged", pl.when("unmerged").then(shield(pl.col("said")).str.strip_chars(" .!")), "claim"),
+        claim=pl.coalesce("merged", pl.when("unmerged").then("answered"), "claim"),
         aside=pl.when("unmerged").then("put").otherwise("aside"),
+    )
+
+
+def _worth_quoting() -> pl.Expr:
+    """Whether a question and a reply that fit no template tell anything when they are read side by side."""
+    question, answer = pl.col("put"), pl.col("answer")
+    subject = content_words(question) > 0
+    personal = question.str.contains(r"(?i)\byour?\b")
+    yes_or_no = pl.col("answered").str.contains(rf"(?i)^(?:{_YES}|{_NO})\b")
+    names = answer.str.contains(r"\w \p{Lu}\p{Ll}") | opens_with_name(answer)
+    return (
+        pl.when(yes_or_no & (content_words(answer.str.replace(f"(?i)^{_NO}", "")) == 0))
+        .then(personal & subject & ~question.str.contains(_NOT_YES_OR_NO))
+        .when(yes_or_no)
+        .then(personal & subject)
+        .otherwise(names | (subject & (content_words(answer) > 0) & ~question.str.contains(_TO_ANYONE)))
     )
 
 
@@ -160,6 +183,7 @@ def _turned_around(question: pl.Expr) -> pl.Expr:
         question,
         (r"(?i)\b(?:I|me|my)\b", "\t$0"),
         (r"(?i)\byou (?:guys|all|two|both)\b", "we"),
+        (r"(?i)\b(fe(?:el|lt) like|since|after|before|until|as) you (\w)", "$1 I $2"),
         (rf"(?i)\b({PREPOSITION}|makes?|made|helps?|inspired?s?|got) you\b", "$1 me"),
         (r"(?i)\byour(self)?\b", "my$1"),
         (r"(?i)\byou\b", "I"),
@@ -180,7 +204,9 @@ def _closed() -> pl.Expr:
     """The answer to a yes-or-no question."""
     polar, statement = pl.col("polar").struct, pl.col("statement")
     more = pl.concat_str(polar["run_on"], polar["more"], ignore_nulls=True)
-    more = uncapitalised(more).str.replace(r"^(?:please|thanks|thank you|\w+(?:ful|nate|sad)ly|sadly|lol)$", "")
+    more = uncapitalised(more).str.replace(
+        r"^(?:please|thanks|thank you|\w+(?:ful|nate|ite|ute|tal|sad)ly|sadly|for sure|of course|lol)$", ""
+    )
     aside = " (" + more.replace("", None) + ")"
     until_now = " " + polar["no"].str.extract("(?i)(yet|anymore|longer)").replace("longer", "anymore")
     detail = pl.when(more.str.contains(_ADVERBIAL)).then(" " + more).otherwise(aside)

@@ -4,10 +4,12 @@ import polars as pl
 
 from memsift.transforms.extraction import cleaning, kinds, rejections, wording
 from memsift.transforms.extraction.asks import separate_asks
+from memsift.transforms.extraction.comments import attach_comments
 from memsift.transforms.extraction.context import add_context
 from memsift.transforms.extraction.dates import resolve_dates
 from memsift.transforms.extraction.grammar import capitalised, content_words, is_no_clause, rewrite
 from memsift.transforms.extraction.options import ExtractionOptions
+from memsift.transforms.extraction.passing import mark_passing
 from memsift.transforms.extraction.references import resolve_references
 from memsift.transforms.extraction.replies import merge_replies
 from memsift.transforms.extraction.subjects import restore_subject
@@ -17,6 +19,7 @@ from memsift.transforms.schemas import DRAFTS, SENTENCES
 _PICTURE_OF = r"(?:an? (?:photo\w*|picture|image) of |there (?:is|are) )"
 _ATTACHMENTS = (
     (rf"(?i)^\[(?:photo|image|picture): {_PICTURE_OF}?(.+)\]$", "I shared a photo of $1"),
+    (r"^(I shared a photo of [\w ]+?) (?:that )?(?:is|are) (\w+ing)\b", "$1 $2"),
     (r"^\[([aeiou]\w+): (.+)\]$", "I shared an $1: $2"),
     (r"^\[(\w[\w ]*): (.+)\]$", "I shared a $1: $2"),
 )
@@ -32,8 +35,9 @@ def extract(sentences: pl.DataFrame, options: ExtractionOptions, *, timezone: st
     frame = frame.with_columns(
         content=content_words(pl.col("claim")), no_clause=is_no_clause(pl.col("claim")) & pl.col("borrowed").is_null()
     )
+    frame = mark_passing(frame).with_columns(first_answer=_first_answer())
     frame = frame.with_columns(reason=rejections.rejection(attachments=options.attachments)).filter("passed")
-    frame = add_context(wording.add_body(_add_dates(frame, timezone)))
+    frame = add_context(attach_comments(wording.add_body(_add_dates(frame, timezone))))
     unclear = pl.when(rejections.too_unclear()).then(pl.lit("unclear_reference"))
     frame = frame.with_columns(reason=pl.coalesce("reason", unclear))
 
@@ -44,7 +48,7 @@ def extract(sentences: pl.DataFrame, options: ExtractionOptions, *, timezone: st
         .then(cleaning.unshield(pl.format("{} {}", "aside", "claim")))
         .otherwise(cleaning.unshield(capitalised(pl.col("claim"))))
     )
-    cited = pl.concat_list("source_message_ids", "borrowed", "context_from")
+    cited = pl.concat_list("source_message_ids", "borrowed", "context_from", pl.col("comments_from").fill_null([]))
     frame = frame.with_columns(
         text=wording.memory_text(),
         claim=claim,
@@ -79,6 +83,12 @@ def _add_people(sentences: pl.DataFrame) -> pl.DataFrame:
         listener=pl.when(pl.len().over("part_id") == 2).then(name.reverse().over("part_id")),
     )
     return sentences.join(present, on=["part_id", "name"], how="left", maintain_order="left")
+
+
+def _first_answer() -> pl.Expr:
+    """Whether a row is the first of its message that says anything in answer to a question."""
+    says = pl.col("content") > 0
+    return (pl.col("answering") & says & (says.cum_sum().over("message_id") == 1)).fill_null(False)
 
 
 def _add_claim(frame: pl.DataFrame) -> pl.DataFrame:

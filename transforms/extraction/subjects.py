@@ -7,6 +7,7 @@ from memsift.transforms.extraction.grammar import (
     COMMON_VERB,
     DETERMINER,
     FINITE_VERB,
+    MODAL,
     PAST_VERB,
     PREPOSITION,
     rewrite,
@@ -17,31 +18,48 @@ _OBJECT = (
     r"|\p{Lu}\w+)\b"
 )
 _AFTER_I = (
-    rf"(?:{PAST_VERB}|did|read|love|hate|miss|prefer|enjoy|appreciate) {_OBJECT}|(?:love|hate) \w+(?:$|,| but )"
+    rf"(?:{PAST_VERB}|did|read|love|hate|miss|prefer|enjoy|appreciate) {_OBJECT}|(?:love|hate) \w+(?:$|,| but )|wish I"
     r"|(?:cannot|could not|did not|have not|do not (?:know|have|like|think|want|eat|drink)|am|would love"
     rf"|(?:have|need|want|plan|hope|used) to|will (?:be|{COMMON_VERB})|have (?:been|never)|was (?:at|in|[a-z]+ing))\b"
 )
+_ROLE = r"(?:[a-z]{3,}(?:ist|ian)|teacher|engineer|developer|owner|nurse|student|mum|mom|dad)"
+_FEELING = r"(?:excited|stoked|thrilled|pumped|tired|scared|worried|interested|obsessed|blessed|honou?red)"
+_AFFECTS = r"(?:makes|made|helps|helped|keeps|reminds|reminded|gives|gave|brings)"
 _DROPPED_SUBJECTS = (
-    (r"^(?:(?:sounds|looks|feels|seems) like|(?:makes|helps|keeps|reminds|gives) (?:me|us))\b", "It $0"),
+    (rf"^{ADVERBS}(?:(?:sounds|looks|feels|seems) like|{_AFFECTS} (?:me|us)|makes sense)\b", "It $0"),
+    (rf"^{ADVERBS}(?:one of (?:my|our) \w+$|going to be (?:an?|so|great|fun)\b)", "It is $0"),
+    (r"^(?:currently|now|still) an? ", "I am $0"),
     (r"^(?:mom|mum|dad|grandma|grandpa|wife|husband|boss)(?:'s| is| was| has| just| will)\b", "My $0"),
+    (r"^(vegan|vegetarian|diabetic|coeliac|celiac|left-handed|colou?r-?blind) here\b", "I am $1"),
+    (rf"^((?:[a-z]{{4,}} )?{_ROLE}) here($|,)", "I am a $1$2"),
+    (r"^I am a ([aeio])", "I am an $1"),
     (r"^(?:big|huge) fan of\b", "I am a $0"),
     (r"^not an? (?:\w+ )?(?:fan of|person)\b", "I am $0"),
+    (r"^been (?:ages|a (?:while|minute|long time)|(?:too|so) long|forever|great|nice|fun)\b", "It has $0"),
+    (rf"^{ADVERBS}(?:super )?{_FEELING} (?:{PREPOSITION}|that)\b", "I am $0"),
+    (r"^(?:really|also|just) (?:like|need|want) [a-z]", "I $0"),
     (rf"^{ADVERBS}been\b", "I have $0"),
     (rf"^{ADVERBS}(?:{_AFTER_I})", "I $0"),
 )
 _STATE = (
-    r"(?:super )?(?:glad|happy|excited|stoked|thrilled|grateful|thankful|proud|allergic|not sure|born|based|married"
+    r"(?:super )?(?:glad|happy|grateful|thankful|proud|allergic|not sure|born|based|married"
     r"|vegan|vegetarian|sober|retired|pregnant|still)"
 )
-_AFTER_I_AM = rf"^{ADVERBS}(?:{_STATE} (?:{PREPOSITION}|that|you|[a-z]+ing)\b|(?:about|off) to |[a-z]+ing {_OBJECT})"
+_AFTER_I_AM = (
+    rf"^{ADVERBS}(?:{_STATE} (?:{PREPOSITION}|that|you|[a-z]+ing)\b|(?:about|off) to |[a-z]+ing (?:{_OBJECT}|\w+ \w))"
+)
+_SURELY_MINE = r"^(?:hoping|thinking (?:I|we)|wondering)\b"  # a clause follows these, so a later verb proves nothing
 # "Inspired by Ana, I paint" and "Moving to Oslo, I sold my car" lack no subject, and nor does "Morning all".
 _HAS_SUBJECT = (
     r"^\w+ed (?:on|with)\b[^,]*, |^\w+ed by\b|^\w+ing\b[^,]*, (?:I|we|my|it|the)\b|\?$"
-    r"|^(?:\w*thing|during|morning|evening|spring|bring|speaking|according|regarding|amazing)\b"
+    r"|^(?:\w*thing|during|morning|evening|spring|bring|speaking|according|regarding)\b"
+    r"|^(?:amaz|interest|excit|stunn|inspir|fascinat|bor|charm|wedd|includ|depend)ing\b"
 )
 _LATER_CLAUSES = r"(?:, it| - | (?:but|so|because|and it) ).*"
 _BEYOND_PHRASE = r"^\S+ \S+|\bto \w+|(?:[,;:]| - | (?:and|but|so|because|that|which|when|who|you|I|we) ).*"
-_GERUND_AS_SUBJECT = r"^\w+ing\b.*\b(?:is|was|has|can|helps|makes|gives|brings|keeps)\b"
+_GERUND_AS_SUBJECT = (
+    rf"^{ADVERBS}\w+ing\b.*\b(?:is|was|has|{MODAL}|{_AFFECTS}|sounds|seems|feels|[a-z]+s (?:me|us|you))\b"
+)
 
 
 def restore_subject(frame: pl.DataFrame) -> pl.DataFrame:
@@ -59,7 +77,7 @@ def restore_subject(frame: pl.DataFrame) -> pl.DataFrame:
         .then(claim)
         .when(pl.col("restored") != lowered)
         .then("restored")
-        .when(~has_verb)
+        .when(~has_verb | verbless.str.contains(_SURELY_MINE))
         .then("I am " + lowered)
         .otherwise(claim)
     )

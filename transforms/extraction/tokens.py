@@ -25,6 +25,7 @@ _CLASSES = {
     "preposition": PREPOSITION,
     "opens_object": rf"{DETERMINER}|{PREPOSITION}|it|them|out|up|\d.*|\w+ly|\w+ing",
     "opens_clause": f"{SUBORDINATOR}|{WH_WORD}|he|she|they|we|i",
+    "relation": RELATION,
     "group": f"{RELATION}s|children|people|family|team|they|them|their",
 }
 

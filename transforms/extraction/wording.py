@@ -5,11 +5,13 @@ import polars as pl
 from memsift.transforms.extraction.cleaning import unshield
 from memsift.transforms.extraction.grammar import (
     FIRST_PERSON,
+    PARTICULAR,
     capitalised,
     opens_with_name,
     uncapitalised,
 )
 from memsift.transforms.extraction.voice import third_person
+from memsift.transforms.patterns import listed
 
 _FORMULA = r"(?i)^(?:thanks?|congrat\w+|sorry|glad|hope|good luck)\b"  # has no third person
 # The "you" of "it lets you relax" is anyone, so the listener's name would make it false.
@@ -17,7 +19,10 @@ _GENERIC_YOU = (
     r"(?i)\b(?:when|if|whenever|where|once|until|how|what|way|(?:let|make|help|give|allow|keep|take)s?|making) you\b"
     r"|\byou (?:can|never|just|get|have to|need|feel|know)\b"
 )
-_PERSONAL_YOU = rf"{FIRST_PERSON}|^(?i:your?)\b"
+# After "Ana said", these would be taken for Ana.
+_STRANGER = r"(?i)\b(?:he|she|they|his|her|their)\b"
+_OPINION = rf"(?i)\b(?:{listed('extraction_praise')}|good|best|bad|worst|must|should|seems?|looks?|feels?)\b"
+_PERSONAL_YOU = rf"{FIRST_PERSON}|^(?i:your?)\b.*(?:{PARTICULAR})"
 
 
 def add_body(frame: pl.DataFrame) -> pl.DataFrame:
@@ -25,6 +30,7 @@ def add_body(frame: pl.DataFrame) -> pl.DataFrame:
     claim = pl.col("claim")
     rewritable = pl.col("reason").is_null() & pl.col("english") & pl.col("reported").is_null() & ~pl.col("unmerged")
     rewritable &= ~pl.col("trusted") & ~pl.col("no_clause") & ~claim.str.contains(_FORMULA)
+    rewritable &= ~(pl.col("dangling") & claim.str.contains(_STRANGER) & ~claim.str.contains(FIRST_PERSON))
     frame = frame.with_columns(
         told=pl.when(rewritable).then(claim),
         listener=pl.when(claim.str.contains(_PERSONAL_YOU) & ~claim.str.contains(_GENERIC_YOU)).then("listener"),
@@ -38,10 +44,13 @@ def add_body(frame: pl.DataFrame) -> pl.DataFrame:
 def memory_text() -> pl.Expr:
     """The body with its attribution and context. A sentence that is trusted, or is no memory, stays as written."""
     claim, name, body = pl.col("claim"), pl.col("name"), pl.col("body")
+    # A dated fact about a definite thing needs no witness: "The launch is on April 14, 2026".
+    on_record = claim.str.contains("^[Tt]he ") & pl.col("event_start").is_not_null() & ~claim.str.contains(_OPINION)
+    plain = (claim.str.contains(FIRST_PERSON) | opens_with_name(claim) | on_record) & pl.col("named")
     attributed = (
         pl.when("quote")
         .then(pl.format('{} {}: "{}"', name, pl.col("reported").fill_null("said"), body))
-        .when(claim.str.contains(FIRST_PERSON) | opens_with_name(claim))
+        .when(plain)
         .then(capitalised(body))
         .otherwise(pl.format("{} said {}", name, uncapitalised(body)))
     )
@@ -49,7 +58,7 @@ def memory_text() -> pl.Expr:
     english = (
         pl.when("unmerged")
         .then(pl.format('Asked "{}", {} answered: "{}"', "aside", name, body))
-        .otherwise(pl.concat_str(attributed, aside, context, ignore_nulls=True))
+        .otherwise(pl.concat_str(attributed, ". " + pl.col("comments"), aside, context, ignore_nulls=True))
     )
     return (
         pl.when(pl.col("trusted") | pl.col("reason").is_not_null())

@@ -28,6 +28,16 @@ REWRITES = {
     "Me and my wife are renovating": "Ana and their wife are renovating",
     'I love "My Way" and Catch Me If You Can': 'Ana loves "My Way" and Catch Me If You Can',
     "My site is https://example.org/my/i": "Ana's site is https://example.org/my/i",
+    "We chose Postgres for billing": "Ana said they chose Postgres for billing",
+    "I hate fennel, it tastes odd to me": "Ana hates fennel, it tastes odd to them",
+    "I decided to sell the van and buy a bike": "Ana decided to sell the van and buy a bike",
+    "I run payroll, so send the forms to me": "Ana runs payroll, so send the forms to them",
+    "I like the songs Noor and I wrote": "Ana likes the songs Noor and Ana wrote",
+    "Big news: my dad's a grandfather": "Ana's dad is a grandfather",
+    "The audit is on Friday": "The audit is on Friday, Feb 13, 2026",
+    "ben: hi | I sold the piano on Monday Ben!": "Ana sold the piano on Monday, Feb 9, 2026",
+    "Walking to work and seeing the river calms me": "Walking to work and seeing the river calms Ana",
+    "ben: @ana do you play bridge? | Yes": "Ana plays bridge",
     "Bob likes pasta": "Bob likes pasta",
     "The office closes at six": "Ana said the office closes at six",
     "ben: hi | Oh wow, Ben, I adopted a lurcher lol": "Ana adopted a lurcher",
@@ -56,18 +66,26 @@ REWRITES = {
     # References
     "I had lunch with Priya | I'm seeing her tomorrow": "Ana is seeing Priya on Feb 12, 2026",
     "ben: How is your sister? | She just had a baby": "Ana's sister just had a baby",
-    "I bought a kayak. It leaks badly at the stern.": "Ana said the kayak leaks badly at the stern",
+    "I bought a kayak. It leaks badly at the stern in rough water.": (
+        "Ana said the kayak leaks badly at the stern in rough water"
+    ),
     "I went hiking with my aunt. We saw a bear.": "Ana and their aunt saw a bear",
     "I visited Lisbon | I want to retire there": "Ana wants to retire there (context: Ana visited Lisbon)",
-    "Priya and Mei visited | She breeds racing pigeons": (
-        "Ana said she breeds racing pigeons (context: Priya and Mei visited)"
-    ),
-    "My brother visited | She breeds racing pigeons": (
-        "Ana said she breeds racing pigeons (context: Ana's brother visited)"
+    "We rescued a ferret | his name is Pip": "Ana said the ferret's name is Pip",
+    "Oat milk is cheap | It froths badly in winter": "Ana said oat milk froths badly in winter",
+    "I saw Noor | I gave the keys to Noor for her trip": "Ana gave the keys to Noor for her trip",
+    "I'm doing fine - I joined a choir in Ghent | I feel at home there, we go there weekly": (
+        "Ana feels at home there, they go there weekly (context: Ana joined a choir in Ghent)"
     ),
 }
 QUOTES = {
-    "We chose Postgres for billing": 'Ana said: "We chose Postgres for billing"',
+    "We met the owners and they liked us": 'Ana said: "We met the owners and they liked us"',
+    "ben: Priya and Mei visited | She breeds racing pigeons": (
+        'Ana said: "She breeds racing pigeons" (context: Priya and Mei visited)'
+    ),
+    "ben: My brother visited | She breeds racing pigeons": (
+        """Ana said: "She breeds racing pigeons" (context: Ben's brother visited)"""
+    ),
     "I vlog on weekends": 'Ana said: "I vlog on weekends"',
     "ben: hi | cat: hi | You owe me 50 euros": 'Ana said: "You owe me 50 euros"',
     "ben: hi | Running lets you clear your head": 'Ana said: "Running lets you clear your head"',
@@ -89,6 +107,10 @@ REJECTIONS = {
     "ben: hi | I hope you enjoy the concert": "about_listener",
     "ben: hi | A cabin by a lake sounds lovely": "about_listener",
     "ben: hi | Gardening can be a great way to unwind after work": "generality",
+    "ben: hi | Poetry reminds us that we all need silence": "generality",
+    "ben: hi | Your eye for colour and composition is wonderful": "about_listener",
+    "ben: pizza? | sure, anything but olives": "passing_context",
+    "I bought a tandem. It's a Dawes.": "comment",
     "Here is the output:": "incomplete",
     "I really appreciate everything": "vague",
     "It was blue": "unclear_reference",
@@ -154,6 +176,16 @@ def test_types(drafts, chat, kind):
     assert last(drafts, chat)["type"] == kind
 
 
+def test_a_comment_joins_the_memory_before_it(drafts):
+    draft = drafts.filter(part_id="I bought a tandem. It's a Dawes.").row(0, named=True)
+    assert (draft["text"], draft["claim"]) == ("Ana bought a tandem. It is a Dawes", "I bought a tandem")
+
+
+def test_a_full_name_is_given_once():
+    sentences = sentences_of("My sons swim, so I drive a lot").with_columns(speaker_name=pl.lit("Ana Ribeiro"))
+    assert drafts_of(sentences)["text"].item() == "Ana Ribeiro's sons swim, so Ana drives a lot"
+
+
 def test_the_claim_stays_in_the_first_person(drafts):
     assert last(drafts, "ben: Did you pass the exam? | I did!")["claim"] == "I passed the exam"
     assert last(drafts, "Moving to Lisbon tomorrow")["claim"] == "I am moving to Lisbon on Feb 12, 2026"
@@ -200,7 +232,7 @@ def test_a_rejected_sentence_is_context_but_one_that_held_a_secret_is_not():
     sentences = sentences_of(*chats).with_columns(reason=pl.when(pl.col("position") == 0).then(pl.lit("rejected")))
     assert drafts_of(sentences)["text"].to_list() == [
         "Ana's cousin Noor breeds racing pigeons",
-        "Ana said she breeds racing pigeons",
+        'Ana said: "She breeds racing pigeons"',
     ]
 
 

@@ -55,7 +55,9 @@ def _offset(at: Moment, about: str | None, amount: str, word: str) -> Period | N
     day, unit = _moved(at.today, amount, direction)
     period = holding(day, "year" if unit == "decade" else unit)
     if unit in ("week", "fortnight"):
-        return period._replace(name=f"around {holding(day, 'day').name}", preposition="")
+        # What lies ahead is counted on a calendar, and what lies behind is rounded from memory.
+        exact = holding(day, "day")
+        return (exact if direction > 0 and not about else period)._replace(name=f"around {exact.name}", preposition="")
     if about or unit == "decade":
         return period._replace(name=f"around {period.name}", preposition="")
     return period

@@ -39,7 +39,7 @@ def table(text):
     I leave next wk                | I leave in the week of Feb 16, 2026          | 2026-02-16 | 2026-02-22
     I leave next week, on Thursday | I leave on Thursday, Feb 19, 2026            | 2026-02-19 | 2026-02-19
     I leave the weekend after next | I leave on the weekend of Feb 28-Mar 1, 2026 | 2026-02-28 | 2026-03-01
-    I leave in a fortnight's time  | I leave around Feb 25, 2026                  | 2026-02-23 | 2026-03-01
+    I leave in a fortnight's time  | I leave around Feb 25, 2026                  | 2026-02-25 | 2026-02-25
     I leave a week from tomorrow   | I leave on Feb 19, 2026                      | 2026-02-19 | 2026-02-19
     We open early next year        | We open in early 2027                        | 2027-01-01 | 2027-04-30
     I leave on the 20th            | I leave on Feb 20, 2026                      | 2026-02-20 | 2026-02-20
