@@ -1,6 +1,7 @@
 """The `memsift` command. Each command imports what it needs when it runs, so that the others start quickly."""
 
 import functools
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -80,6 +81,7 @@ for panel, commands in COMMANDS.items():
 
 def main() -> None:
     """The entry point."""
+    gc.set_threshold(100_000)  # by default, a quarter of the time of imports goes to looking for cycles
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # cron often runs in an ASCII locale
     app(prog_name="memsift")
