@@ -3,7 +3,7 @@
 import polars as pl
 
 from memsift.transforms.consolidation import life_rules, thing_rules
-from memsift.transforms.consolidation.lexicon import among, holds, listed, name_key, synonyms
+from memsift.transforms.consolidation.lexicon import among, holds, is_english_word, listed, name_key, synonyms
 from memsift.transforms.consolidation.schedules import schedules
 from memsift.transforms.consolidation.slots import Rule
 from memsift.transforms.consolidation.wording import canonical
@@ -25,8 +25,16 @@ CHANGE = (
     r"transferred|back"
 )
 REPLACEMENT = r"instead|correction|change of plans?|scratch that|changed (?:my|our) minds?|I meant|on second thoughts?"
-REVISION = rf"{REPLACEMENT}|now|nowadays|these days|going forward|after all|^actually|^update|^sorry|^oops|^wait"
-ADDITION = r"also|too|as well|another|second|on the side|part[- ]time|sometimes|temporarily|(?:on|at) (?:the )?weekends"
+REVISION = (
+    rf"{REPLACEMENT}|now|nowadays|these days|any ?more|no longer|going forward|after all|"
+    r"^(?:actually|update|sorry|oops|wait)"
+)
+# What comes on top of something, or lasts a short while, does not replace it.
+ADDITION = (
+    r"also|too|as well|another|second|on the side|part[- ]time|sometimes|temporarily|(?:on|at) (?:the )?weekends|"
+    r"now and (?:then|again)|for (?:a|one|two|a few|the) (?:day|week|weekend|month)s?|every (?:summer|winter)|"
+    r"when(?:ever)? I"
+)
 DOUBT = r"maybe|perhaps|probably|possibly|might|if|unless|hopefully|I (?:think|guess|wish)|not sure|kidding|dreams?"
 POINTING = r"it|this|that|these|those|them|there|here|him|they|he|she|you|your"
 JOINT = r"(?:,? (?:and|but|so|then)|[;,:]| -+| ?[—–]) ?"
@@ -37,8 +45,11 @@ CLAUSE_START = (
 )
 # A consequence or a remark that falls with the clause before it.
 ASIDE = r"(?:,? (?:so|because) |(?:,| and|;| -) (?:it|that) (?:is|was|has been|feels) |,? (?:and|but) (?:I )?love ).*"
-# After "I told him that Bob quit and", the subject of the next clause is anyone's guess.
-NESTING = r"that [^ ]+ (?:is|was|has|had)|who|which|when|said|told|asked|heard|think|hope|want|plan to|will|would"
+# After "I told him that Bob quit and" or "In my novel,", the next clause may hold of someone else, or of another time.
+NESTING = (
+    r"that [^ ]+ (?:is|was|has|had)|who|which|when|said|told|asked|heard|think|hope|want|plan to|will|would|"
+    r"ago|back then|as a (?:child|teen|student)|^the in (?:an?|my|the|this)"
+)
 SLOT, VALUE, CLAUSE = pl.col("slot"), pl.col("value"), pl.col("clause")
 
 
@@ -75,6 +86,8 @@ def assertions(claims: pl.DataFrame) -> pl.DataFrame:
 def _clauses(claims: pl.DataFrame) -> pl.DataFrame:
     """Each canonical `clause` that is said of a claim's actors, with what the claim as a whole signals."""
     claim, wording = pl.col("claim"), pl.col("wording")
+    # Rules are written in the first person, and serve for "Kim sold her car" too.
+    wording = pl.when("own").then(wording).otherwise(wording.str.replace_all(" (?:his|her|their) ", " my "))
     pieces = wording.str.replace_all(f"{JOINT}({CLAUSE_START})", "\t$1").str.split("\t")
     main = wording.str.replace(ASIDE, "")
     clauses = claims.select(
@@ -122,6 +135,10 @@ def _refine(found: pl.DataFrame) -> pl.DataFrame:
     trimming = r"^(?:an?|the) |[,$€£¥\"]|:00|\.$| (?:inc|corp|corporation|ltd|llc|gmbh|labs|company)$"
     value = VALUE.str.replace_all(trimming, "").str.replace("([0-9])k$", "${1}000")
     found = found.with_columns(parts.struct.unnest()).with_columns(value)
+    # "I live in sweatpants" names no town, and "Google Zurich" no other firm than Google.
+    found = found.filter(~(CLAUSE.str.contains("^home\t[a-z]") & is_english_word(VALUE) & ~among(VALUE, "regions")))
+    firm = VALUE.str.extract("^((?:st |[^ ]+ of )?[^ ]+)")
+    found = found.with_columns(value=pl.when(SLOT == "employer").then(firm).otherwise(VALUE))
     products = synonyms("products")
     kind = VALUE.str.extract(f"^({listed('products')})").replace_strict(products, default=None, return_dtype=pl.String)
     purpose = SLOT.str.replace("(for .+) (?:service|app|system|project)$", "$1")

@@ -10,7 +10,7 @@ def home() -> list[Rule]:
     moved = rf"(?:moved|relocated|emigrated){way}(?: from [^,]{{1,30}}?)? to"
     moved = rf"(?:{moved}|(?:be )?settled(?: down| in)? in|left {PROPER} for)"
     dwelling = rf"(?:{WORD} ){{0,3}}(?:flat|house|studio|condo|town|village|suburb|place|home|cottage|farm)"
-    at_home = rf"(?:live (?:in|on)|rent|{moved}|moved into|settled into)"
+    at_home = rf"(?:live (?:in|on)|{moved}|moved into|settled into)"
     side = r"(?:(?:downtown|central|(?:north|south|east|west)(?:ern)?) )?"
     place = rf"{side}(?:(?:the )?({PROPER})|([a-zà-ÿ-]+(?: [a-zà-ÿ-]+)??))"
     no_place = (
@@ -23,6 +23,7 @@ def home() -> list[Rule]:
         Rule("home", "$1$2", rf"(?:live in|{moved}) {place}{TAIL}", unless=unless),
         Rule("home", "$1", rf"{at_home} {THE}{dwelling} (?:in|of) ({PROPER}){TAIL}", unless=for_a_while),
         Rule("home", "$1", rf"(?:live|moved in) (?:alone|with {FEW}) in ({PROPER}){TAIL}", unless=for_a_while),
+        Rule("home", "$1", rf"rent {THE}(?:{WORD} )?(?:flat|house|room|place) in ({PROPER}){WHEN}", ends="never"),
         Rule("live in $1$2", "yes", rf"{moved} {place}{WHEN}", unless=unless),
         Rule("live in $1", "no", rf"moved (?:out of|away from) ({PROPER}){WHEN}", yields=False),
         Rule("address", "$1", rf"(?:live at|moved to|the address is) ([0-9]+[a-z]? {WORD}).*", unless="[0-9] ?[ap]m"),
@@ -38,6 +39,7 @@ def work() -> list[Rule]:
     took = r"(?:got|took|taken|landed|accepted|started|began|have)"
     hired = (
         rf"(?:(?:started|began) (?:working |work )?(?:at|for)|{took} {post}(?: as an? {job})? (?:at|with)|"
+        r"accepted (?:an|the) offer (?:at|from|with)|"
         r"(?:got|was|be) hired (?:at|by)|(?:switched|changed) (?:jobs|companies) to|the job is at)"
     )
     employed = rf"(?:work at|(?:work as|be|started as) (?:an?|the) {job} (?:at|for)|{hired})"
@@ -46,11 +48,14 @@ def work() -> list[Rule]:
     joined = rf"(?:joined|(?:left|quit) .{{1,30}} (?:for|to join)) ({PROPER})(?: as .+)?{WHEN}"
     pastime = (
         rf"(?:^joined|for|to join) {listed('not_places', 'given_names', 'regions')}{EDGE}|Facebook|Instagram|TikTok|"
-        r"Twitter|Reddit|Tinder|Strava|Discord|Club|Gym|Fit|Society|Choir|League|Church|Anonymous|Toastmasters"
+        r"Twitter|Reddit|Tinder|Strava|Discord|Club|Gym|Fit|Society|Choir|League|Church|Anonymous|Toastmasters|"
+        r"Parkrun|Duolingo"
     )
     dismissed = r"(?:got|was|be) (?:laid off|fired|let go|made redundant)"
     out = rf"(?:(?:quit|left|lost|resigned from) {THE}job|resigned|retired|{dismissed})"
     became = rf"(?:became|become|retrained as|(?:got |was |be )?promoted to|started (?:working )?as|{took} {post} as)"
+    amateur = r"^be an? (?:new|good|bad|decent|terrible|great|keen|amateur|aspiring|slow|fast|better|confident|avid) "
+    sport = r"foot|soccer|ball|hockey|rugby|cricket|swim|rowing|tennis|quiz|debate|chess"
     always = "(?: full[- ]time| every day| 5 days a week)?"
     return [
         Rule("employer", "$1$2", at_firm, unless=no_firm),
@@ -69,10 +74,16 @@ def work() -> list[Rule]:
         Rule("employed", "yes", rf"(?:{employed}|work as an?) .+", unless="at (?:night|home|my)|student"),
         Rule("employed", "no", rf"{out}{WHEN}", yields=False),
         Rule("employed", "no", r"be (?:unemployed|retired|between jobs|out of work|jobless)|not have a job"),
-        Rule("job", "$1", rf"(?:be|the job is) (?:an?|the) ({job})(?: of {FEW})?{TAIL}", ends="marked"),
+        Rule("job", "$1", rf"(?:be|the job is) (?:an?|the) ({job})(?: of {FEW})?{TAIL}", ends="marked", unless=amateur),
         Rule("job", "$1", rf"(?:be|{became}) {THE}((?:head|[Hh]ead|VP|[Dd]irector) of {FEW}){TAIL}", ends="marked"),
         Rule("job", "$1", rf"(?:got |was |be )?promoted to {THE}({FEW}){TAIL}"),
-        Rule("team", "$1", rf"(?:(?:be|work) (?:on|in)|joined) the ({FEW}) (?:team|department){WHEN}", ends="revised"),
+        Rule(
+            "team",
+            "$1",
+            rf"(?:(?:be|work) (?:on|in)|joined) the ({FEW}) (?:team|department){WHEN}",
+            ends="revised",
+            unless=sport,
+        ),
         Rule("team", "$1", rf"(?:{SWITCHED}|transferred) (?:teams )?to the ({FEW}) (?:team|department){WHEN}"),
         Rule("student", "yes", rf"be an? (?:{WORD} ){{0,2}}student{TAIL}", ends="never"),
         Rule("student", "no", rf"(?:graduated|dropped out){WHEN}", yields=False),

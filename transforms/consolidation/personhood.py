@@ -13,8 +13,8 @@ HUMAN_ACT = (
     r"works? (?:at|as|from home|remotely|nights|part)|turn(?:s|ed) [0-9]+|plays? (?:the (?:[a-qs-z]|rec)[a-z]+|chess|"
     r"tennis|golf|football|soccer|guitar|piano|drums|bass)|(?:do(?:es)? not|never|cannot|no longer) (?:like|eat|drink|"
     r"live|drive|stand|swim|speak|smoke)s?|"
-    rf"ha(?:s|ve) (?:an?|two|three|four) (?:{WORD} )?(?:dog|cat|kid|son|daughter|baby|children|allergy|degree|phd)s?|"
-    rf"ha(?:s|ve) an? (?:{WORD} )?(?:twin|sister|brother|wife|husband|girlfriend|boyfriend|interview|appointment)|"
+    rf"ha(?:s|ve) (?:an?|two|three|four) (?:{WORD} ){{0,2}}(?:dog|cat|kid|son|daughter|baby|children|allergy|phd)s?|"
+    rf"ha(?:s|ve) an? (?:{WORD} )?(?:twin|sister|brother|wife|husband|girlfriend|boyfriend|interview|degree)|"
     rf"(?:is|was) an? (?:{WORD} ){{0,3}}(?:fan|lover|person|guy|girl|man|woman|owl|runner|player|speaker|smoker)|"
     r"ha(?:s|ve) (?:diabetes|asthma|cancer|twins)|"
     r"the (?:birthday|wedding|favou?rite|phone number|email|dog|cat|surgery|last day|first day)|"
@@ -37,7 +37,7 @@ THING_ACT = (
     rf"{BE} (?:{ADVERB} )?(?:amazing|interesting|stunning|exciting|confusing|running|throwing|failing|costing)|"
     r"be|been|had|(?:an?|the|some|many|so|no|more|great|good))"
 )
-THING_SHAPE = r"^[^ ]+(?:[^saiou]s|ing|tion|ment|ness|ity|ex|ix|tech|corp|soft|ware|ify|ly|base|[A-Z0-9][a-z]*)$"
+THING_SHAPE = r"^[^ ]+(?:[^saiouy]s|ing|tion|ment|ness|ity|ex|ix|tech|corp|soft|ware|ify|ly|base|[A-Z0-9][a-z]*)$"
 THING_NOUN = (
     r"(?:city|town|village|country|state|place|capital|company|startup|brand|tool|app|library|language|framework|"
     r"database|product|project|service|model|book|film|movie|show|game|band|song|album|restaurant|month|cluster|server)"

@@ -37,8 +37,11 @@ _CIRCUMSTANCE = (
 )
 # Any circumstance: "every morning", "with Bob".
 TAIL = rf"(?:(?:,| {_CIRCUMSTANCE}{EDGE}| [0-9(-]).*)?"
-# Only a date or a reason, which do not narrow a statement as "after dinner" would.
-WHEN = (
-    rf"(?: (?:{DATE}|for good|completely|entirely|altogether|cold turkey|a while back|for now))*"
-    r"(?:,? (?:because|since|due to|for (?:my )?health|after [^ ]+ years|thanks to)(?: .*)?)?"
+_REASON = (
+    r"(?: (?:for good|completely|entirely|altogether|cold turkey|a while back|for now))?"
+    r"(?:,? (?:because|since|due to|thanks to|for (?:my )?health|after [^ ]+ years)(?: .*)?)?"
 )
+# Only a date or a reason, which do not narrow an event as "after dinner" would.
+WHEN = rf"(?: (?:{DATE}|for good|completely))*{_REASON}"
+# A date does narrow a denial: "I do not like Rome in August".
+SINCE = rf"(?: as of .+)?{_REASON}"

@@ -47,8 +47,6 @@ VERB = (
     r"grew|taught|swam|sang|spoke|caught|drew|rode|woke|wore|forgot|brought|chose|fell|flew|drove|spent|paid|put|set|"
     r"hurt|read|led|kept|saw|ate|thought|felt|knew|lent)"
 )
-# "My wife is Brazilian" names nobody.
-NATIONALITY = r"(?:an|ish|ese|ch|ic|ni|li|qi|ist|Greek|Swiss|Welsh|Thai|Hindu|Muslim)$"
 
 # After these, "Esme's" means "Esme is".
 AFTER_IS = (
@@ -144,6 +142,7 @@ def _turned_round(claims: pl.DataFrame) -> pl.DataFrame:
             rf"^(?:[Tt]hey|[Tt]he {WORD}) (?:have |has |just )*({MOVED}) ({MY} {FEW}) (to|until) ", "$2 $1 $3 "
         )
         .str.replace(rf"^(?:[Ee]very(?:one|body) (?:on|in)|[Aa]ll of|[Tt]he rest of) ({GROUP}) ", "$1 ")
+        .str.replace(r"^The user('s)? ", "User$1 ")
         .str.replace(rf"^({NAME}), ({MY} {QUALITY}{listed(*RELATIONS)}), ", "$2 $1 ")
         .str.replace(
             rf"^({FEW}) is (?:now |still )?(?:(?:my |our )?(?:new )?home|where (?:I|we) live){end}", "I live in $1"
@@ -152,12 +151,10 @@ def _turned_round(claims: pl.DataFrame) -> pl.DataFrame:
         .str.replace(rf"^(?:(?:{DATE}|[Ii]t) )?(?:is|was) my ((?:first|last) day) (?:at|with) ", "I had my $1 at ")
         .str.replace(rf"^({FEW}) is (?:something I (?:really )?(?:love|like|enjoy)|my passion){end}", "I like $1")
     )
+    named = SAID.str.extract(rf"^{post}(?: is| is called| is named|'s name is) (?:now )?({NAME}){end}")
+    claims = claims.with_columns(said=said).with_columns(named=named)
+    # "My wife is Brazilian" and "My manager is OOO" name nobody.
     named = pl.col("named")
-    naming = rf"^{post}(?: is| is called| is named|'s name is) (?:now )?({NAME}){end}"
-    return (
-        claims.with_columns(said=said)
-        .with_columns(named=SAID.str.extract(naming))
-        .with_columns(
-            named=pl.when(~named.str.contains(NATIONALITY) | among(name_key(named), "given_names")).then(named)
-        )
+    return claims.with_columns(
+        pl.when(~among(name_key(named), "nationalities"), named != named.str.to_uppercase()).then(named)
     )

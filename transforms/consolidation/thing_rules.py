@@ -1,7 +1,7 @@
 """Rules for what people own, use and do, and for "my X is Y"."""
 
 from memsift.transforms.consolidation.lexicon import CAPITALISED, FEW, MONTH, WEEKDAY, WORD, listed
-from memsift.transforms.consolidation.slots import PROPER, SWITCHED, TAIL, THE, WHEN, Rule
+from memsift.transforms.consolidation.slots import PROPER, SINCE, SWITCHED, TAIL, THE, WHEN, Rule
 
 NUMBER = r"[$€£¥]?[0-9][0-9.,:]*"
 BECAME = (
@@ -21,20 +21,20 @@ def tools() -> list[Rule]:
     product = listed("products")
     got = r"(?:bought|got|upgraded to|(?:traded|swapped|replaced) .{1,30} (?:for|with))"
     a_fine = rf"{THE}(?:(?:brand new|new|used|old|[0-9]{{4}}|red|blue|black|white|silver|gr[ae]y|green) )*"
-    device = rf"{a_fine}({product}(?: {WORD}){{0,2}}?){WHEN}"
+    device = rf"{a_fine}({product}(?: (?:{CAPITALISED}|[0-9][^ ]*|pro|air|mini|max|plus)){{0,2}}?){WHEN}"
     switched = rf"{SWITCHED} (?:from {THE}{FEW} )?to"
     uses = r"(?:use|chose|prefer|drink|wear|be on|be with|run on|(?:write|code|indent) (?:in|with)|started using)"
     usual = r"(?: [0-9.]+)?(?: as my .+| every [a-z]+| daily| for (?:everything|coding|indentation))?"
     runs = r"(?:uses?|runs? on|is (?:hosted |built |written )?(?:on|in|with))"
     moved_job = rf"{SWITCHED} {THE}({FEW}) (?:from {FEW} )?(?:over )?to ({product}){WHEN}"
-    no_car = "drive a (?:lot|bit|car|hard|bus|truck|van|manual|stick)|for work"
+    no_car = "drive a (?:lot|bit|car|hard|bus|truck|van|manual|stick|forklift|taxi|cab|tractor|lorry|train)|for work"
     kinds = r"(?:editor|(?i:ide|os)|database|browser|shell|hosting|everything)"
     instead = r"(?:for|with|in favou?r of)"
     return [
         Rule("tool", "$1", rf"(?:dropped|ditched|replaced|swapped) {THE}{FEW} {instead} ({product}){WHEN}"),
         Rule("car", "$1", rf"drive an? {a_fine}({FEW}){TAIL}", unless=no_car),
         Rule("car", "none", rf"(?:sold|got rid of) (?:my|our|the) car{WHEN}|not (?:have a car|drive)", yields=False),
-        Rule("device", "$1", rf"(?:have|use|{got}|{switched}) {device}", ends="marked"),
+        Rule("device", "$1", rf"(?:have|use|{got}|{switched}) {device}", ends="marked", unless=" (?:TV|tv|Watch|Buds)"),
         Rule("have $1", "yes", rf"(?:bought|got|adopted) (?:an?|my first) (?:new |used )?({WORD}){WHEN}", yields=False),
         Rule("tool", "$1", rf"{SWITCHED} {THE}{kinds} (?:from {FEW} )?(?:over )?to ({product}){WHEN}"),
         Rule("device", "$1", rf"the phone is {device}"),
@@ -46,7 +46,7 @@ def tools() -> list[Rule]:
         Rule("tool for $1", "$2", rf"the ({FEW}) (?:{runs}|(?:has |was )?{switched}) ({product}){WHEN}", ends="marked"),
         Rule("tool for $1", "$2", moved_job),
         Rule("means of $2", "$1", rf"(?:use|chose) ({FEW}) (?:for|as) ({FEW}){WHEN}", ends="revised"),
-        Rule("means of $1", "$2", rf"{SWITCHED} {THE}({FEW}) (?:from {FEW} )?(?:over )?to ({FEW}){WHEN}"),
+        Rule("means of $1", "$2", rf"{SWITCHED} {THE}({FEW}) (?:from {FEW} )?(?:over )?to ({PROPER}){WHEN}"),
         Rule("means of $2", "$1", rf"{switched} ({FEW}) (?:for|as) ({FEW}){WHEN}"),
         Rule(
             "commute",
@@ -72,14 +72,16 @@ def properties() -> list[Rule]:
     # One of many, or no choice at all: "my favourite part was", "my favourite cafe is closed".
     no_choice = (
         r"favourite (?:part|thing|way|memor|moment|1|bit)|"
-        r" (?:is|are) (?:closed|closing|broken|gone|back|out|on|in|at|so|very|not|coming|playing|touring)(?: |$)"
+        r" (?:is|are) (?:closed|closing|broken|gone|back|out|on|in|at|so|very|not|near|next|by|from|about|coming|"
+        r"playing|touring)(?: |$)"
     )
     passing = "(?:question|option|idea|thing|day|hour|minute|week|meeting|problem|exam|interview)s"
+    no_name = rf" is (?:OOO|WFH|AWOL|MIA|OK|{listed('nationalities')})$"
     dose = rf"take ({NUMBER}) ?(mg|mcg|units|IU) (?:of )?({WORD})"
     colour = r"(black|brown|blonde?|red|gr[ae]y|blue|pink|purple|green)"
     return [
         Rule("$1", "$2", rf"the (favourite [^,]{{1,40}}?) {BECAME} ({FEW}){TAIL}", unless=no_choice),
-        Rule("$1", "$2", rf"the ({attribute}) {BECAME} {value}{WHEN}"),
+        Rule("$1", "$2", rf"the ({attribute}) {BECAME} {value}{WHEN}", unless=no_name),
         Rule("$1", "$2", rf"{changed} ({attribute}) (?:from {FEW} )?to {THE}({FEW}){WHEN}"),
         Rule("$1", "$2", rf"the (major|role|title|position) is {THE}([a-z]+(?: [a-z]+){{0,2}})", ends="marked"),
         Rule("major", "$1", r"(?:be majoring|major) in (.+)", ends="marked"),
@@ -107,15 +109,18 @@ def habits() -> list[Rule]:
     act = rf"(?:be )?{WORD}(?: (?:to|in|at|on|for|with|from))?(?: {WORD}){{1,4}}?"
     phrase = rf"{WORD}(?: {WORD}){{0,9}}?"
     keeps = (
-        r"(?:drink|eat|play|use|do|practi[sc]e|take|have|drive|ride|wear|study|chose|run|coach|keep|rent|attend|host|"
-        r"manage|lead|grow|watch|follow|teach|(?:go|subscribe|belong|listen) to|pay for|"
+        r"(?:drink|eat|use|take|have|drive|ride|wear|chose|run|keep|rent|subscribe to|be subscribed to|pay for|be on)"
+    )
+    # Selling a guitar does not end playing it, but giving it up does.
+    pursues = (
+        r"(?:play|do|practi[sc]e|study|coach|attend|host|manage|lead|grow|watch|follow|teach|(?:go|belong|listen) to|"
         r"(?:sing|play|train|volunteer|swim|dance|serve|work out|help out) (?:in|at|for|with|on)|"
-        r"be (?:on|in|(?:a member|part) of|(?:subscribed|signed up) (?:to|for)|enrolled in|[a-z]+ing))"
+        r"be (?:in|(?:a member|part) of|signed up for|enrolled in|[a-z]+ing))"
     )
     dropped = (
         r"(?:gave up|given up|quit|sold|cancelled|dropped|ditched|got rid of|cut out|stopped|be off|be done with|"
-        r"gave away|scrapped|abandoned|deleted|returned|rehomed|totall?ed|came off|dropped out of|decided against|"
-        r"unsubscribed from|not (?:have|need)|(?:moved|switched|migrated) (?:off|away from))"
+        r"gave away|scrapped|abandoned|deleted|returned|rehomed|totall?ed|came off|decided against|"
+        r"unsubscribed from|(?:moved|switched|migrated) (?:off|away from))"
     )
     replaced = (
         rf"(?:{SWITCHED} from|replaced|swapped|ditched|dropped|traded(?: in)?) {THE}({FEW}) "
@@ -123,7 +128,10 @@ def habits() -> list[Rule]:
     )
     denied = " (?:not|no longer) "
     arrangement = "(?: (?:subscription|membership|account|lessons|class|classes|diet))?"
-    ceased = r"(?:not|stopped) (?:do|doing|go to|going to|attend|attending|taking|be (?:on|in|part of|a member of))"
+    ceased = (
+        r"(?:gave up|given up|quit|dropped(?: out of)?|ditched|stopped|be done with|"
+        r"(?:not|stopped) (?:do|doing|go to|going to|attend|attending|taking|be (?:on|in|part of|a member of)))"
+    )
     club = rf"(?:{WORD} )?(?:choir|band|club|team|group|league|orchestra|committee|board|church|union)"
     owns, pet = "(?:have|drive|ride) an?", listed("pets")
     gone = "(?:has )?(?:died|passed away|was put down|passed)"
@@ -143,7 +151,7 @@ def habits() -> list[Rule]:
         Rule("$1$2", "yes", r"(run|swim|cycle) [0-9].*|(drink) (?:a glass of )?(?:beer|wine|whisk|socially).*"),
         Rule("drink", "no", rf"(?:be|got|went) (?:sober|teetotal){TAIL}|(?:gave up|quit) alcohol{WHEN}"),
         Rule("$1", "yes", rf"(?:started|be back to|took up|resumed) ([a-z]+ing(?: {FEW})??){WHEN}"),
-        Rule("$1", "no", rf"not ({phrase}){WHEN}", unless=NO_HABIT),
+        Rule("$1", "no", rf"not ({phrase}){SINCE}", unless=NO_HABIT),
         Rule("$1", "no", rf"stopped ([a-z]+ing(?: {phrase})??){WHEN}"),
         Rule("$1", "no", rf"used to ({phrase})", yields=False),
         Rule("chose $1", "no", rf"(?:not use|stopped using) ({FEW}){WHEN}", ends="revised", yields=False),
@@ -161,10 +169,24 @@ def habits() -> list[Rule]:
         Rule("keep $1$2", "no", rf"the (?:({pet})|{pet},? ({PROPER}),?) {gone}{TAIL}", yields=False),
         Rule("keep $1", "no", rf"the ({FEW}) (?:was|got|has been) (?:stolen|sold|totall?ed){WHEN}", yields=False),
         Rule("keep $1", "no", rf"{dropped} {THE}({FEW}){arrangement}{WHEN}", yields=False),
-        Rule("keep $1", "no", rf"{ceased} {THE}({FEW}){arrangement}{WHEN}", yields=False),
-        Rule("keep $1", "no", rf"left (?:the|my|our) ({club}){WHEN}", yields=False),
+        Rule("keep $1", "no", rf"not (?:have|need) {THE}({FEW}){SINCE}", ends="revised", yields=False),
+        Rule(
+            "pursue $1",
+            "yes",
+            rf"{often}(?:{keeps}|{pursues}) {THE}(?:lots of )?({FEW}){arrangement}{TAIL}",
+            ends="never",
+        ),
+        Rule(
+            "pursue $1",
+            "no",
+            rf"{ceased} {THE}({FEW}){arrangement}{WHEN}",
+            yields=False,
+            unless="^not .* (?:on|in) .*[0-9]",
+        ),
+        Rule("pursue $1", "no", rf"cancelled {THE}({FEW}) (?:membership|subscription|lessons){WHEN}", yields=False),
+        Rule("pursue $1", "no", rf"left (?:the|my|our) ({club}){WHEN}", yields=False),
         Rule("keep $1", "no", rf"{replaced}{WHEN}", yields=False, unless=" to .+ for "),
-        Rule("keep $1", "no", rf"{keeps} {FEW} (?:instead of|rather than) ({FEW})", yields=False),
+        Rule("keep $1", "no", rf"(?:{keeps}|{pursues}) {FEW} (?:instead of|rather than) ({FEW})", yields=False),
     ]
 
 
@@ -179,7 +201,8 @@ def intentions() -> list[Rule]:
         Rule("intend $1", "yes", rf"{will} ({deed}){WHEN}", ends="marked", unless="^will not "),
         Rule("intend $1", "yes", rf"be ([a-z]+ing {deed}){WHEN}", ends="never"),
         Rule("intend $1", "yes", rf"(?:decided|agreed) to ({deed}){WHEN}"),
-        Rule("intend $1", "no", rf"{will_not} ({deed}){WHEN}"),
+        Rule("intend $1", "no", rf"{will_not} ({deed}){SINCE}"),
+        Rule("intend $1", "yes", rf"{will} ({deed})", ends="never", unless="^will not "),
         Rule("option to $1", "$2", rf"{will} ({WORD} {WORD}) (.+)", ends="replacing"),
         Rule("option to $1 $3", "$2", rf"{will} ({WORD}) (.+) ({WORD})", ends="replacing"),
         Rule("option $1", "$2", r"(be [a-z]+ing|study|chose) (.+)", ends="replacing"),
@@ -203,12 +226,13 @@ def revisions() -> list[Rule]:
     )
     figure = rf"(?:about |around )?({NUMBER}(?:k| ?[ap]m)?)"
     days = rf"((?:{WEEKDAY}s?(?:,| and)? ?)+|(?:the )?(?:morning|evening|night|weekend)s?)"
+    exclusive = r"shifts?|rota|schedule|plan|tier|floor|wing|building|room|project|diet|school|grade|milk"
     placed = r"(?:is (?:located |based )?in|(?:has )?(?:moved|relocated) to)"
     linked = rf"(?:{start} (?:at|in|on|with|by|to)|the {FEW} (?:is|are|uses)) "
     return [
         Rule("figure in $1 $3", "$2", rf"({start}) {figure}([^0-9]*)", ends="revised", unless=many),
         Rule("day in $1", "$2", rf"({start}) (?:on|every|in|at) {days}", ends="revised", unless=many),
-        Rule("kind of $1 $3", "$2", rf"(be on|be in|work|drink|teach) {THE}({WORD}) ([a-z]+)", ends="revised"),
+        Rule("kind of $1 $3", "$2", rf"(be on|be in|work|drink|teach) {THE}({WORD}) ({exclusive})", ends="revised"),
         Rule(
             "place of $1", "$2", rf"the ({FEW}) {placed} ({PROPER}){WHEN}", ends="marked", unless=f" (?:in|to) {MONTH}"
         ),

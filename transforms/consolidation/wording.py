@@ -107,6 +107,8 @@ PARAPHRASES = (
     (r"^be (?:down|up) to ([0-9.]+ ?(?:kg|lb|pounds))", "weigh $1"),
     (r"^be (?:on|taking) ([0-9.]+ ?(?:mg|mcg))", "take $1"),
     (r"^suffer from ", "have "),
+    (rf"{NOT}be (?:an? )?diabetic$", "${1}have diabetes"),
+    (rf"{NOT}be (?:an? )?asthmatic$", "${1}have asthma"),
     (r"^(?:follow|eat|keep|be on) an? (vegan|vegetarian|pescatarian|keto|paleo|gluten-free) diet$", "be $1"),
     (r"^(?:be|the age is) ([0-9]{1,3})(?: years? old| years of age| yo)?$", "be $1 years old"),
     (r"^have an? ([a-z -]+?),? (?:called|named|whose name is) ", "the $1 is "),

@@ -1,0 +1,224 @@
+from datetime import UTC, datetime
+
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+
+SUPERSEDED = [
+    # Home and work
+    "I am based in Toronto | I just relocated to Calgary for work",
+    "I live in Lisbon, so I will bring custard tarts | Personal news: I have moved to Berlin",
+    "I rent a flat in Vienna | Graz is home now",
+    "I live in Portugal | I live in Madrid",
+    "I live in Seattle | I do not live in Seattle anymore",
+    "I work for Siemens | I started a new job at Bosch",
+    "I work at Deloitte | I left Deloitte",
+    "I work at Tesco | I got laid off",
+    "I am a junior developer | I got promoted to senior developer",
+    "I am on the payments team | I am on the growth team now",
+    # Private life
+    "I am vegetarian | I eat meat again",
+    "I am pescatarian | I went fully vegan",
+    "I am single | I got engaged to Marco",
+    "I am dating Luis | Luis and I broke up",
+    "I am 29 | I just turned 30",
+    "I have two kids | I have three kids now",
+    "My manager is Helen | Dev is my manager now",
+    "My phone number is 555 0142 | My new number is 555 0199",
+    # Likes, habits and possessions
+    "My favourite band is Wilco | Low is my new favorite band",
+    "I love running | I hate running now",
+    "I smoke a pack a day | I quit smoking",
+    "I sing in a choir on Tuesdays | I quit the choir",
+    "I play tennis on Saturdays | I no longer play tennis",
+    "I drive a Honda Civic | I sold the Civic and bought a Tesla",
+    "I have a cat named Olive | My cat Olive passed away",
+    "I bank with Monzo | I bank with Starling now",
+    "I run 5k every morning | I run 8k every morning now",
+    "I take 10mg of lisinopril daily | I am on 20mg of lisinopril now",
+    # Decisions and dates
+    "We decided to use MongoDB for the orders service | We are switching the orders service to Postgres",
+    "We chose Vue for the dashboard | ben: Change of plan, we are going with React for the dashboard",
+    "We agreed to hire a contractor | We decided against hiring a contractor",
+    "We will host on Heroku | We will host on Render instead",
+    "I am planning to visit Peru | The Peru trip is off",
+    "The report deadline is March 3 {2025-03-03} | The deadline got pushed to March 17 {2025-03-17}",
+    "The launch is on March 3 {2025-03-03} | 2025-04-01 ben: The launch slipped to May 5 {2025-05-05}",
+    "My interview is on June 20 {2025-06-20} | They moved my interview to June 24 {2025-06-24}",
+    "Standup is at 9am | Standup's at 9:30 from now on",
+    "Our wedding is on May 6 {2025-05-06} | We postponed the wedding until spring 2026",
+    # Hearsay gives way
+    "ben: Ana works at Oracle | I work at Nvidia",
+    "Kim lives in Perth | Kim moved to Hobart",
+    # Claims in the third person, and without a time
+    "Ana lives in Oslo <Ana> | Ana moved to Porto <Ana>",
+    "Ana drives a Kia <Ana> | Ana sold her car <Ana>",
+    "The launch is on March 3 <Ana> | The launch has moved to May 5 <Ana>",
+    "undated I live in Oslo | undated I moved to Porto",
+]
+BOTH_HOLD = [
+    "I speak French | I speak German now",
+    "I am allergic to penicillin | I am allergic to latex",
+    "I am a dentist | I am actually a decent cook",
+    "I live in Italy | I live in Turin",
+    "I live in Leeds | My sister moved to Seville",
+    "I live in Leeds | ben: I moved to Seville",
+    "I live in Leeds | I moved to Sales",
+    "I live in Leeds | I live in sweatpants",
+    "I live in Leeds | I might move to York",
+    "I live in Leeds | In my novel, I live in Paris",
+    "I live in Leeds | I moved to London in 2009 {2009-12-31}",
+    "I live in Leeds and work at Asda | I moved to York",
+    "I work at Uber | I also work at Pret on weekends",
+    "I work at Acme | I used to work at Globex",
+    "I work at Google | I work at Google Zurich",
+    "I am vegetarian | I went vegan for a week",
+    "I drink coffee every day | I do not drink coffee after 3pm",
+    "I love Italy | I do not like Italy in August",
+    "I play guitar | I sold my guitar",
+    "I run a bakery | I stopped running",
+    "I have an iPhone | I got a new Samsung TV",
+    "I swim on Mondays | I now swim on Fridays too",
+    "My favourite film is Alien | My favourite book is Dune",
+    "My favourite cafe is Brew | My favourite cafe is near the station",
+    "My manager is Helen | My manager is OOO",
+    "My colleague works at Sony | My colleague works at Sega",
+    "My 4-year-old son is scared of dogs | My 9-year-old son is not scared of dogs",
+    "I use Vim | ben: I use Emacs now",
+    "We use Postgres for billing | We use Redis for caching now",
+    "I have a call with Nina on July 2 {2025-07-02} | My call with Omar moved to July 9 {2025-07-09}",
+    "My dentist appointment is on March 3 {2025-03-03} | 2025-06-01 My dentist appointment moved to July 9",
+    "The tax deadline is May 3 | The essay deadline is May 5 | The deadline moved to May 9",
+    # Hearsay does not override, and messages without a time have no order across conversations
+    "I am vegan | ben: Ana is not vegan anymore",
+    "I live in Leeds | ben: Ana moved to York <Ana>",
+    "undated ana@a: I live in Oslo | undated ana@b: I moved to Porto",
+    # Near-identical wording
+    "I paid 40 euros for the lamp | I paid 90 euros for the lamp",
+    "I like Bob | I like Rob",
+    "I can swim | ben: I can swim",
+    "I saw a comet {2025-01-09} | I saw a comet {2025-01-10}",
+    "I went swimming | I went swimming",
+    "Bob likes my car | ben: Bob likes my car",
+    "Kim likes tea | I think Kim likes tea",
+]
+REPEATS = [
+    "I really love hiking | i love hiking!!",
+    "I am lactose intolerant | Like I said, I am lactose intolerant",
+    "I work as a nurse | I am a nurse",
+    "I work at Wise as an engineer | I am an engineer at Wise",
+    "My daughter's name is Zoe | I have a daughter called Zoe",
+    "I have two cats | I have got 2 cats",
+    "I cannot stand mushrooms | I hate mushrooms",
+    "I am allergic to cats | I have a cat allergy",
+    "I enjoy baking bread | I love to bake bread",
+    "My favorite sport is tennis | Tennis is my favourite sport",
+    "I live in Bonn | Bonn is where I live | I am based in Bonn",
+    "Ana likes rowing <Ana> | I like rowing",
+]
+CHATS = [*SUPERSEDED, *BOTH_HOLD, *REPEATS]
+
+
+@pytest.fixture(scope="module")
+def drafts(chats):
+    return chats.drafts(*CHATS)
+
+
+@pytest.fixture(scope="module")
+def result(chats, drafts):
+    return chats.fold(drafts)
+
+
+@pytest.mark.parametrize("chat", SUPERSEDED)
+def test_a_contradiction_supersedes(result, chat):
+    old, new = result.memories.filter(scope=chat).to_dicts()
+    assert (old["status"], old["superseded_by"], old["valid_until"]) == (
+        "superseded",
+        new["memory_id"],
+        new["observed_at"],
+    )
+    assert (new["status"], new["superseded_by"]) == ("active", None)
+
+
+@pytest.mark.parametrize("chat", BOTH_HOLD)
+def test_what_can_both_hold_stays(result, chat):
+    assert result.memories.filter(scope=chat)["status"].to_list() == ["active"] * len(chat.split(" | "))
+
+
+@pytest.mark.parametrize("chat", REPEATS)
+def test_a_repeat_is_one_memory_with_all_sources(result, chat):
+    turns = [str(turn) for turn in range(len(chat.split(" | ")))]
+    assert result.memories.filter(scope=chat).select("status", "source_message_ids").rows() == [("active", turns)]
+    assert result.citations.filter(scope=chat).select("message_id", "primary").rows() == [(t, t == "0") for t in turns]
+
+
+def test_confirmed_hearsay_becomes_a_fact_and_keeps_its_id(chats):
+    drafts = chats.drafts("ben: Ana loves opera | I love opera")
+    (before,) = chats.fold(drafts.head(1)).memories.to_dicts()
+    (after,) = chats.fold(drafts).memories.to_dicts()
+    assert (before["trust"], after["trust"], after["source_username"]) == ("hearsay", "fact", "ana")
+    assert (after["memory_id"], after["source_message_ids"]) == (before["memory_id"], ["1", "0"])
+
+
+def test_a_return_is_a_new_memory_and_history_is_kept(chats):
+    memories = chats.consolidated("I live in Lyon | I moved to Nantes | I live in Lyon").memories
+    assert memories["superseded_by"].to_list() == [*memories["memory_id"][1:], None]
+
+
+def test_when_it_was_said_decides_and_not_its_place_in_the_file(chats):
+    memories = chats.consolidated("2025-06-01 I live in Porto | 2025-01-01 I live in Oslo").memories
+    assert dict(memories.select("text", "status").rows()) == {
+        "I live in Porto": "active",
+        "I live in Oslo": "superseded",
+    }
+
+
+def test_scopes_are_never_crossed(chats):
+    result = chats.consolidated("I live in Oslo | Priya likes tea", "ben:  | I moved to Porto | Priya likes tea")
+    assert result.memories["status"].to_list() == ["active"] * 4
+    assert result.memories["memory_id"].is_unique().all()
+    assert result.people["person_id"].is_unique().all()
+
+
+@settings(max_examples=10)
+@given(seed=st.integers(0, 2**32 - 1), scopes=st.sets(st.sampled_from(CHATS), min_size=1))
+def test_neither_row_order_nor_other_scopes_matter(chats, drafts, result, seed, scopes):
+    these = pl.col("scope").is_in(list(scopes))
+    shuffled = chats.fold(drafts.filter(these).sample(fraction=1, shuffle=True, seed=seed))
+    for table, expected in zip(shuffled, result, strict=True):
+        assert_frame_equal(table, expected.filter(these))
+
+
+def test_a_draft_is_annotated_alike_in_any_batch(chats, drafts):
+    chat = SUPERSEDED[1]
+    assert_frame_equal(chats.drafts(chat), drafts.filter(scope=chat))
+
+
+@pytest.mark.parametrize("chat", [(), ("",), ("🙂 | $1 (.* | 私は東京に住んでいます",)])
+def test_odd_input_loses_nothing(chats, chat):
+    drafts = chats.drafts(*chat)
+    assert chats.fold(drafts).memories["text"].to_list() == [claim for claim in drafts["claim"] if claim]
+
+
+def test_lifetimes_are_off_by_default_and_go_by_type(chats):
+    drafts = chats.drafts("2020-01-01 I need to call the bank | 2025-01-01 I need to buy paint", type="task")
+    for options in ({}, {"fact_days": 30}):
+        assert chats.fold(drafts, **options).memories["status"].to_list() == ["active", "active"]
+    assert chats.fold(drafts, task_days=30).memories.select("status", "valid_until").rows() == [
+        ("expired", datetime(2020, 1, 31, tzinfo=UTC)),
+        ("active", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    "chat",
+    [
+        "2024-01-01 I like tea | 2024-12-20 I like tea | 2025-01-01 ben: ",
+        "2024-01-01 I am flying to Lima {2024-12-20} | 2025-01-01 ben: ",
+        "undated I like tea | 2025-01-01 ben: ",
+    ],
+)
+def test_a_lifetime_runs_from_the_last_mention_or_the_event(chats, chat):
+    assert chats.consolidated(chat, fact_days=30).memories["status"].to_list() == ["active"]
