@@ -24,7 +24,7 @@ _ABOUT_SPEAKER = r"(?i)\b(?:i|my|we|our|me)\b"
 
 _QUESTION = r"[^.!?。！？\n]*[?？]"
 _BARE_QUESTION = (
-    r"(?i)^(?:(?:what|where|when|which|who|how(?: \w+)?)(?: \w+)? (?:is|are|was|were|do|does|did|have|will)"
+    r"(?i)^(?:(?:what|where|when|which|who|how(?: \w+)?)(?: \w+){0,2} (?:is|are|was|were|do|does|did|have|will)"
     r"|(?:what|where|when|who)['’]?s|(?:do|did|are|were|have|will) (?:you|u)|(?:is|does|did) your)\b[^.!]*$"
 )
 _RETURNED = r"(?i)^\W*(?:(?:and|what about|how about) (?:you|yourself|u)|you|wbu|hbu|right)\W*$"
@@ -35,6 +35,7 @@ _NO_REPLY = (
 _HAS_SUBJECT = (
     r"(?i)\b(?:i|we|im|ive|you)\b|^(?:my \w+|he|she|they) \w+ \w+ \w+|^(?:that|this|there)\b ?(?:['’]s|is|was|sounds)"
 )
+_CLOSING_HEDGE = r"(?i) i (?:think|guess|believe)\W*$"
 _HAS_VERB = (
     r"(?i)^(?:\S+ ){2,}(?:is|are|was|were|has|does|can|sounds|looks)\b|\w['’]s (?:an?|so|my|mostly|been|really)\b"
 )
@@ -128,7 +129,7 @@ def pair_replies(sentences: pl.DataFrame, max_words: int) -> pl.DataFrame:
         .agg(question=pl.col("asked").last(), asked_in=pl.col("message_id").last())
     )
     short = statement.str.count_matches(r"\p{Han}|\S+").is_between(1, max_words) & (statement.str.len_chars() <= 80)
-    elliptical = ~statement.str.contains(_HAS_SUBJECT) | statement.str.contains(_ECHO)
+    elliptical = ~statement.str.replace(_CLOSING_HEDGE, "").str.contains(_HAS_SUBJECT) | statement.str.contains(_ECHO)
     reply = (
         pl.col("own")
         & (pl.col("group") == pl.col("group").first().over("turn"))
@@ -137,7 +138,8 @@ def pair_replies(sentences: pl.DataFrame, max_words: int) -> pl.DataFrame:
         & statement.str.contains(r"\w")
         & ~statement.str.contains(f"[?？]|{_NO_REPLY}|^{ATTACHMENT_NOTE}")
     )
-    # A reply has to be of the kind that was asked for: yes or no, or else a bare phrase.
+    # A reply has to be of the kind that was asked for: yes or no, or else a bare phrase. A word or two
+    # can stand for either: "Are you married?" "Divorced".
     closed = pl.col("question").str.contains(_CLOSED_QUESTION) & ~pl.col("question").str.contains(
         r"(?i) or |\byou have\b"
     )
@@ -145,6 +147,7 @@ def pair_replies(sentences: pl.DataFrame, max_words: int) -> pl.DataFrame:
         statement.str.contains(_YES_OR_NO)
         | statement.str.contains(_ECHO)
         | ~(closed | statement.str.contains(_HAS_VERB))
+        | (pl.col("question").str.contains(r"(?i)^(?:are|do) you\b") & (statement.str.count_matches(" ") < 2))
     )
     paired = pl.col("question").is_not_null()
     return (

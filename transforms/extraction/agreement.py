@@ -8,21 +8,22 @@ _SINGULAR = {"am": "is", "are": "is", "were": "was", "have": "has", "do": "does"
 _PLURAL = {"am": "are", "was": "were"}
 _ATTITUDES = ("love", "like", "hate", "prefer", "want", "need", "enjoy", "think", "hope", "plan")
 _BEFORE_INFINITIVE = ("to", "me", "us", "them", "him", "her", "help", "helps")
-_TAKES_INFINITIVE = (
-    "decided",
-    "want",
-    "wanted",
-    "need",
-    "trying",
-    "plan",
-    "planning",
-    "hoping",
-    "excited",
-    "how",
-    "have",
-)
 _TAKES_BARE_NOUN = ("like", "play", "drink", "watch", "study", "coach", "cook", "code", "tutor")
-_COMMUTING = ("go", "walk", "cycle", "bike", "drive", "ride", "commute")  # after these, "to work" names a place
+# After these, "to work" names a place and "to fish" a food.
+_TAKES_TO = (
+    "go",
+    "walk",
+    "cycle",
+    "bike",
+    "drive",
+    "ride",
+    "commute",
+    "listen",
+    "allergic",
+    "close",
+    "next",
+    "addicted",
+)
 
 
 def conjugate(tokens: pl.DataFrame) -> pl.DataFrame:
@@ -54,9 +55,8 @@ def _mark_coordinated(tokens: pl.DataFrame) -> pl.DataFrame:
     tokens = tokens.with_columns(object_follows=ahead(pl.col("opens_object") | pl.col("capital")))
     # After "to", a modal, "do not" or another subject, a verb that follows "and" may belong to those instead.
     infinitive = (before.is_in(_BEFORE_INFINITIVE) & pl.col("common_verb")) | pl.col("modal") | (word == "did")
-    infinitive |= (before == "to") & ((word == "be") | (pl.col("third").is_not_null() & pl.col("object_follows")))
-    infinitive |= (before == "to") & back(word.is_in(_TAKES_INFINITIVE), 2)
-    infinitive &= ~((word == "work") & back(word.is_in(_COMMUTING), 2))
+    infinitive |= (before == "to") & ((word == "be") | pl.col("third").is_not_null()) & ~pl.col("capital")
+    infinitive &= ~(back(word == "to") & back(word.is_in(_TAKES_TO), 2))
     owner = pl.coalesce(
         "number",
         pl.when(pl.col("other_subject") | word.is_in(["-", ";", ":"])).then(pl.lit("other")),

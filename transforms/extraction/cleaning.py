@@ -52,7 +52,8 @@ _ENDINGS = (
     (r"(?i)\b(how|where|what|why)'d\b", "$1 did"),
     (rf"(?i)\b(it|that|he|she|there|what|who|life|\w+thing)'s ({ADVERBS}{_PARTICIPLE})\b", "$1 has $2"),
     (rf"(?i)\b(it|that|he|she)'s ({ADVERBS}{PAST_VERB} (?:me|us|my|our|an?|the))\b", "$1 has $2"),
-    (r"(?i)\b(it|that|he|she|there|here|what|who|where|when|how|\w+thing|everyone)'s\b", "$1 is"),
+    (r"(?i)\b(it|that|he|she|there|here|what|who|where|when|how|\w+thing)'s\b", "$1 is"),
+    (r"'s ([a-z]+ing(?:,| (?:off|up|out|to|well|an?|the|my|me)\b))", " is $1"),
     (r"'s ((?:always |just |never )?(?:been|got|happened))\b", " has $1"),
     (r"'s (an?|the|so|such|not|always|super|definitely|still|going to)( |$)", " is $1$2"),
     (r"(?i)\b(my (?:\w+ )?name)'s\b", "$1 is"),
@@ -86,7 +87,8 @@ _HOW_I_AM = (
     r"(?:,? thanks?(?: you)?(?: for asking)?)?"
 )
 _HEADLINE = (
-    r"(?:(?:\w+ )?(?:news|update|reminder|announcement)\b[a-z ]{0,30}: |(?:a lot|so much) has happened(?:,| -) "
+    r"(?:(?:\w+ )?(?:news|update|reminder|announcement)\b[a-z ]{0,30}: "
+    r"|(?:(?:a lot|so much) has happened|you will (?:not|never) (?:believe|guess) (?:it|this|what))(?:[,:]| -) "
     r"|(?:I )?(?:just )?(?:wanted|had|have) to (?:share|tell you|give you|let you)[a-z ]{0,50}(?::| -) )"
 )
 _PADDING = (
@@ -96,6 +98,8 @@ _PADDING = (
     (rf"(?i)^(?:{_OPENERS}|{_HOW_I_AM}(?:,| -) |{_HEADLINE})+", ""),
     (rf"(?i)^(?:{listed('extraction_openers')}|{_PREAMBLE}) (I|my|we|our)\b", "$1"),
     (r"^(?i:so|well) ((?:the|it|this|that|he|she|they|now|yesterday|today|last|next)\b)", "$1"),
+    (rf"^(?i:so) ((?:please|{WH_WORD}|does|can|should) )", "$1"),
+    (r"^(?i:just) (yesterday|last|this morning)\b", "$1"),
     (rf"(?i),? \b(?:{_LAUGHTER}|btw|tbh|fyi|ngl|omg|ugh|smh|by the way|to be honest)\b", ""),
     (r"(?i), (?:you know|like|um|uh|I mean|honestly),", ","),
     (rf"(?i)(?:, {_TAG}[?.!]*| though[.!]*)$", ""),

@@ -8,10 +8,12 @@ import polars as pl
 from memsift.data import words
 from memsift.transforms.patterns import any_of, listed
 
+# With the marks that `cleaning.shield` puts in. It compiles several times faster than the whole of Unicode's \w.
+_LATIN = "[0-9A-Za-z_À-ɏḀ-ỿ\U00010000-\U0001000a]"
 MODAL = r"(?:can|cannot|could|will|would|shall|should|may|might|must)"
 AUXILIARY = rf"(?:am|is|are|was|were|do|does|did|have|has|had|{MODAL})"
-# The letters before -ly tell "really" and "happily" from "apply", "rely" and "family".
-_LY_ADVERB = r"(?:[a-z]{2,}(?:[b-eg-hk-nr-y]|[a-ln-z]i|[er]p|ef)ly|only|early)"
+# The letters before -ly tell "really" and "happily" from "apply", "family" and "Kelly".
+_LY_ADVERB = r"(?:[a-z]{2,}(?:[b-eghkmnr-y]|[au]l|[a-ln-z]i|[er]p|ef)ly|only|early|fully)"
 ADVERB = rf"(?:{listed('extraction_adverbs')}|{_LY_ADVERB}|kind of|sort of|no longer)"
 ADVERBS = rf"(?:{ADVERB} )*"
 PREPOSITION = (
@@ -41,7 +43,7 @@ _FUNCTION_WORD = (
     rf"(?i)^(?:{AUXILIARY}|{PREPOSITION}|{DETERMINER}|{SUBORDINATOR}|{WH_WORD}|it|he|she|they|we|you|there|here|and|but"
     r"|or|(?:some|every|any|no)(?:one|thing|body)|one|all|both|most|many|such|not|me|be|been|being)$"
 )
-_MEASURE = r"^[\d/. -]+ ?(?i:cups?|tb?sps?|t\w+spoons?|g|ml|oz|lbs?)\b"
+MEASURE = r"^[\d/. -]+ ?(?i:cups?|tb?sps?|t\w+spoons?|g|ml|oz|lbs?)\b"
 # An inflected verb, as far as that shows without parsing.
 FINITE_VERB = (
     rf"\b(?:{AUXILIARY}|{PAST_VERB}|{COMMON_VERB}e?s|(?i:I|we|you|they|he|she|it|people) [a-z]+"
@@ -108,7 +110,7 @@ def is_no_clause(text: pl.Expr) -> pl.Expr:
     main = text.str.replace(rf"(?i)^(?:(?:{PREPOSITION}|once|when|while)\b[^,]*, |[a-z]+ly,? )", "")
     verb_first = inflect(main.str.extract(r"^\w+", 0).str.to_lowercase(), "base").is_not_null()
     order = verb_first & ~main.str.contains(rf"^(?:\S+ ){{1,4}}(?:{AUXILIARY}|{PAST_VERB})\b|^\w+ \p{{Lu}}")
-    verbless = ~text.str.contains(FINITE_VERB) | text.str.contains(_MEASURE)
+    verbless = ~text.str.contains(FINITE_VERB) | text.str.contains(MEASURE)
     # "My brother vlogs" gets the benefit of the doubt, and "My full support" does not.
     own_phrase = verbless & ~text.str.contains(r"\bI\b|\w \S+ (?:\S+ )*[a-z]+(?:[^s']s|ed)\b")
     return (
@@ -143,9 +145,9 @@ def uncapitalised(text: pl.Expr) -> pl.Expr:
 
 
 def rewrite(text: pl.Expr, *rules: tuple[str, str]) -> pl.Expr:
-    """Apply each pair of pattern and replacement in turn, everywhere that it matches."""
+    """Apply each pair of pattern and replacement in turn, everywhere that it matches. `\\w` is Latin only."""
     for pattern, replacement in rules:
-        text = text.str.replace_all(pattern, replacement)
+        text = text.str.replace_all(pattern.replace(r"\w", _LATIN), replacement)
     return text
 
 

@@ -36,13 +36,17 @@ _MOMENT = (
     rf"|(?:my |the |our )?{_GADGET} (?:is |keeps )?{ADVERBS}{_TROUBLE}"
     r"|(?:I )?(?:have|got|need) to (?:go|run|dash|head out)"
     rf"|(?:I )?just (?:woke up|got (?:home|up|here|in)|sat down|parked|got (?:out of|off|on|in|to) {_PLACE})"
+    r"|some(?:one|body) is at the door"
     r"|it is (?:\w+ )?(?:raining|snowing|freezing|pouring|sunny|cold|hot)(?: so \w+| out| outside)*)"
     rf"(?: (?:{_NOW}|now|today|tonight|here|again|already|too|home|to work|from work|for a (?:bit|sec)|waiting .+))*$"
 )
-_SHORTLY = r"(?:in (?:a (?:bit|sec|few|minute|moment)|(?:\d+|five|ten|twenty|a few)(?: min\w*)?)|later|soon|shortly)"
+_SHORTLY = (
+    r"(?:in (?:a (?:bit|sec|few|minute|moment)|(?:half )?an hour|(?:\d+|five|ten|twenty|a few)(?: min\w*)?)"
+    r"|later|soon|shortly)"
+)
 _SIGN_OFF = (
     r"(?i)^(?:(?:I )?(?:will |can |should )?(?:"
-    rf"(?:be )?(?:right )?(?:back|there|up|down|home|over|with you) {_SHORTLY}"
+    rf"(?:be )?(?:right )?(?:back|there|up|down|home|over|with you|leaving|done) {_SHORTLY}"
     r"|(?:call|text|ring|ping|message|reply|talk|speak|chat|catch up|see|get back)(?: to)?(?: you)?(?: back)?"
     rf" (?:{_SHORTLY}|after\w*|(?:when|once) .+))"
     r"|(?:I )?cannot (?:really )?(?:talk|type|chat)\b.*|brb|bbl|gtg|ttyl|be right back|hang on|hold on"
@@ -50,7 +54,7 @@ _SIGN_OFF = (
 )
 _EXCUSE = r"(?i)\b(?:late|later|soon|typos?|type|reply|replies|slow|brief|sec|mins?|minutes|thanks|asking|sorry)\b"
 _CLAUSE_BREAK = r",? (?:so|and|but) |[,;] | - |\.\.\. ?"
-_SLANG_SIGN_OFF = r"(?i) ?\b(brb|bbl|gtg|ttyl)\b ?"
+_SLANG_SIGN_OFF = r" ?\b((?i:brb|bbl|gtg|ttyl))\b ?"
 # One of these makes a sentence more than an account of the moment.
 _LASTING = (
     r"(?i)\b(?:every|always|usually|never|daily|since|mov(?:e|ing)|going (?:back|there)|tomorrow|next|years?|months?)\b"
@@ -64,7 +68,10 @@ _LONGEST = 24  # words
 
 
 def mark_passing(frame: pl.DataFrame) -> pl.DataFrame:
-    """Add `passing`: a clause of `claim` tells of the moment, and the others only excuse or explain that."""
+    """Add `passing`: a clause of `claim` tells of the moment, and the others only excuse or explain that.
+
+    Other claims lose their "brb".
+    """
     claim, clause = pl.col("claim"), pl.col("clause")
     clauses = (
         frame.filter(claim.str.count_matches(" ") < _LONGEST, ~claim.str.contains(_LASTING))
@@ -78,4 +85,7 @@ def mark_passing(frame: pl.DataFrame) -> pl.DataFrame:
     explains = (clause.str.contains(_EXCUSE) | pl.col("sign_off").any().over("row")) & ~clause.str.contains(_NEWS)
     fleeting = pl.col("moment") | pl.col("sign_off") | explains | (content_words(clause) == 0)
     passing = clauses.filter(fleeting.all().over("row"))["row"]
-    return frame.with_columns(passing=pl.col("row").is_in(passing.implode()))
+    return frame.with_columns(
+        claim.str.replace(rf"^{_SLANG_SIGN_OFF},? ?|,?{_SLANG_SIGN_OFF}$", ""),
+        passing=pl.col("row").is_in(passing.implode()),
+    )

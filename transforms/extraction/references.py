@@ -34,7 +34,7 @@ _FUNCTION_WORD = (
 
 _NAME = r"\p{Lu}\p{Ll}+(?:\p{Lu}\p{Ll}+)?(?: \p{Lu}\p{Ll}+)?\b"
 _KIN = rf"(?i:my|your|our|an?) (?:(?:little|big|new|best|good|close|(?:old|young)(?:er|est)?) )?{RELATION}\b"
-_PLACING = r"(?i:in|at|to|from|on|of|the|near)"
+_PLACING = r"(?i:in|at|to|from|on|of|the|near|via|over|using|use|try|tried)"
 _MENTION = rf"{_KIN}(?:,? (?:is )?(?:named |called )?{_NAME})?|(?:\b(?:{_PLACING}|an?) )?\b{_NAME}(?: is {_KIN})?"
 _NO_PERSON = rf"^(?:{_PLACING} |[Aa]n? \p{{Lu}}|(?:{CALENDAR_NAME}|It|He|She|They|We|The|This|That)\b)"
 # The capital of a first word proves nothing, unless it is followed as a name is followed.
@@ -61,7 +61,8 @@ _TITLED_THING = r'\b(?:called|titled|reading|read|watching|watched|playing) ("[^
 _ITS_NAME = r"^(?P<before>)(?i:his|her|its)(?P<after> name is .*)"
 _NO_THING = (
     rf"\b(?:lot|bit|few|couple|while|time|way|blast|chance|look|kind|ton|bunch|day|week|month|year|weekend|morning"
-    rf"|night|one|fan|thing|break|decision|name|goal|plan|dream)s?$|\b{RELATION}$|\b(?:favou?rite|and|I)\b"
+    rf"|night|one|fan|thing|break|decision|name|goal|plan|dream|challenge|experience|setback)s?$"
+    rf"|\b{RELATION}$|\b(?:favou?rite|and|I)\b"
 )
 # "It was a great day" says what the occasion was like, whatever was last named.
 _OCCASION = rf"^(?i:it) (?:(?:{AUXILIARY}|been|such|{ADVERB}) )+(?:an?|like) "
@@ -73,12 +74,13 @@ _NO_REFERENCE = (
     r"(?:for \w+ )?(?:to [a-z]+|that|how|when|what|seeing|having|being|knowing|getting)\b"
     r"|(?:rain|snow)ing|time\b|my birthday|a while|all about|moments)"
     r"|\b(?:(?:made|make) it|take it easy|it (?:turns|turned) out|it (?:sucks|hurts|helps) (?:to|when|that)"
-    r"|when it comes|one of (?:my|our|the)|(?:find|makes?) it \w+ to"
+    r"|it (?:feels|felt) like all|it means [a-z ]+ that|when it comes|one of (?:my|our|the)|(?:find|makes?) it \w+ to"
     r"|this (?:morning|afternoon|evening|week|weekend|month|year|summer|winter|spring|fall|past|time|\w+day))\b"
 )
 _OPENS_WITH_PRONOUN = (
     r"(?i)^(?:(?:I (?:think|know|hope|guess|believe|feel|bet|agree|am sure|am glad)|\w+ly,?) )?"
-    r"(?:it|they|he|she|his|her|their|its|these|those|that|this|both|such|one of them|which|especially|same|mine)\b"
+    r"(?:it|they|he|she|his|her|their|its|these|those|this|such|one of them|which|same|mine)\b"
+    rf"|^(?:that|especially [^,]*$|(?:both|each|I \w+ that) (?:{AUXILIARY}|of them|it|they))\b"
 )
 _POINTS_BACK = (
     r"(?i)\b(?:it|them|him|her|they|he|she|these|those)\b|\b(?:this|that|the other|another) one\b"

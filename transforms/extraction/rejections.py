@@ -7,6 +7,7 @@ from memsift.transforms.extraction.grammar import (
     CALENDAR_NAME,
     FINITE_VERB,
     FIRST_PERSON,
+    MEASURE,
     MODAL,
     PARTICULAR,
     PAST_VERB,
@@ -90,6 +91,7 @@ _SYMPATHY = (
     rf"|^I am {ADVERBS}(?:sorry|happy|thrilled|delighted) to hear\b|^Here is to\b"
 )
 _OWN_LIFE = r"(?i:\b(?:my|our|me about|like me)\b)|. I "
+_OFFERED = r"^If you\b[^,]*, (?:I (?:can|could|will|would be)|let me know|feel free)\b"
 _COURTESY = r"(?i)^(?:thanks?|congrat\w+|good luck)\b"
 _BARE_ASSENT = (
     r"(?i)^(?:oh,? )?(?:y[aeu][aspyh]*|no|nope|sure|definitely|absolutely|totally|of course|not really)\b\W*\w*$"
@@ -101,7 +103,8 @@ _UNFINISHED = r"^\S*$|^(?:\S+ ){1,4}(?:wrote|said|says|reads|texted)(?: me)?:?$"
 def rejection(*, attachments: bool) -> pl.Expr:
     """The reason why a row is no memory, or null. The first that applies wins."""
     claim, content = pl.col("claim"), pl.col("content")
-    bare_lead_in = claim.str.ends_with(":") & ((content < 4) | ~claim.str.contains(FIRST_PERSON))
+    bare_lead_in = (content < 4) | ~claim.str.contains(FIRST_PERSON) | claim.str.contains(r"^(?i:here) \D*$")
+    bare_lead_in &= claim.str.ends_with(":")
     in_scenario = (claim.str.contains(_SCENARIO).cum_sum().over("message_id") > 0) & ~claim.str.contains(_REALLY)
     # The "into Thai" of 'Translate "I am vegan" into Thai'.
     after_quotation = (pl.col("kind").shift() == "quoted") & same_as_previous("message_id") & pl.col("no_clause")
@@ -112,6 +115,7 @@ def rejection(*, attachments: bool) -> pl.Expr:
         ("quoted_text", pl.col("kind") == "quoted"),
         (None if attachments else "attachment", pl.col("attached")),
         ("question", ~pl.col("english") & pl.col("said").str.contains(r"[?？؟]\W*$")),
+        ("incomplete", pl.col("said").str.contains(r"^#{1,6} ") & ~claim.str.contains(FIRST_PERSON)),
         (None, ~pl.col("english")),
         ("passing_context", pl.col("idle")),
         ("incomplete", pl.col("unmerged") & elaborated & claim.str.contains(_BARE_ASSENT)),
@@ -130,10 +134,10 @@ def rejection(*, attachments: bool) -> pl.Expr:
 def _about_listener() -> pl.Expr:
     claim, among_people = pl.col("claim"), pl.col("among_people")
     kind_words = claim.str.contains(rf"(?i)^(?:{_WISHES}|{_PRAISE})\b") & claim.str.contains(r"(?i)\byou(?:rs?)?\b")
-    kind_words |= claim.str.contains(_COURTESY) | (claim.str.contains(_SYMPATHY) & among_people)
+    kind_words |= claim.str.contains(_OFFERED) | claim.str.contains(_COURTESY) | (claim.str.contains(_SYMPATHY) & among_people)
     tells_more = claim.str.contains(rf"{PARTICULAR}|{_OWN_LIFE}") | (pl.col("content") >= 7)
     reaction = claim.str.contains(f"{_REACTION}|{_COMPLIMENT}") & ~claim.str.contains(rf"{FIRST_PERSON}|\d")
-    reaction &= ~pl.col("first_answer")
+    reaction &= ~pl.col("first_answer") | claim.str.contains(r"\bsounds?\b")
     return (kind_words & ~tells_more) | (reaction & among_people)
 
 
@@ -146,6 +150,7 @@ def _generality() -> pl.Expr:
     lecture = (pl.col("content") >= _LECTURE_WORDS) & (unprompted | (sentence > answering.cast(pl.Int32)))
     phrase = pl.col("no_clause") | pl.col("fragment")
     in_list = (sentence >= 3) | ((sentence > 0) & phrase.shift(fill_value=False) & phrase.shift(-1, fill_value=False))
+    in_list |= claim.str.contains(MEASURE)
     listed_step = phrase & in_list & ~pl.col("attached") & ~claim.str.contains(_OWN_ITEM)
     generality = maxim & (lecture | (unprompted & ~pl.col("dangling"))) & ~claim.str.contains(_ABOUT_SOMEONE)
     generality &= ~pl.col("first_answer")

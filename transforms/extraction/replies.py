@@ -36,6 +36,7 @@ _OFFER = (
 _SMALL_TALK = (
     r"(?i)^(?:how (?:are|have|is|was|has) (?:you|it|things|everything|life|your (?:day|week\w*|morning|night))\b"
     r"|what is (?:up|new)|what (?:are you|have you been) (?:doing|up to)(?: now| right now)?$|where are you$"
+    r"|did you (?:see|get|read|hear) (?:my|this|that|it)\b"
     r"|are you (?:there|ok|okay|sure|ready|around|here|home|awake|busy)$)"
 )
 _NO_ANSWER = (
@@ -87,7 +88,7 @@ _OPEN_QUESTIONS = (
     (rf"{_WHAT} {_ASKS} ({_VERB_GROUP})({_TRAILER}) = (.+)", "$2 $1 $3 $5$4"),
     (r"who ((?:is|will be) \w+ing .+|\w+(?:s|ed) .+) = (?-i:(\p{Lu}\w+(?: \p{Lu}\w+)?|[Mm]y \w+))$", "$2 $1"),
     (r"(?:do|would) I (prefer|use|like|want|drink) .+ or .+ = (.+)", "I $1 $2"),
-    (r"(?:do I have )?(?:any )?(?:food )?allergies = (.+)", "I am allergic to $1"),
+    (r"(?:do I have )?(?:any )?(?:food )?allergies = (?:just |only )?(.+)", "I am allergic to $1"),
     (r"(?:do I have (?:any )?|any )(\w+) = (\d+|two|three|four|five)$", "I have $2 $1"),
     (r"(?:do I have (?:any )?|any )\w+ = ((?:an?|\d+|one|two|three|four|five) .+)", "I have $1"),
 )
@@ -129,9 +130,9 @@ def merge_replies(frame: pl.DataFrame) -> pl.DataFrame:
     replies = replies.with_columns(put=strip_padding(asked), answered=answer)
     replies = replies.with_columns(asked=_bare_question(pl.col("put"))).with_columns(
         idle=asked.str.contains(f"{_OFFER}|{_SMALL_TALK}") | answer.str.contains(_NO_ANSWER),
-        polar=answer.str.replace(f"(?i)^{_HOW_OFTEN}", "yes, $0").str.extract_groups(_POLAR),
+        polar=answer.str.replace(f"(?i)^(?:{_HOW_OFTEN}|love (?:it|them)$)", "yes, $0").str.extract_groups(_POLAR),
         asked=_turned_around(asked),
-        answer=strip_padding(answer),
+        answer=strip_padding(answer).str.replace(r",? I (?:think|guess|believe)$", " (probably)"),
     )
     replies = replies.with_columns(
         answer=pl.when(asked.str.contains(_ASKS_FOR_NAME) & ~answer.str.contains(rf"^(?:An?|My) |{_ADVERBIAL}"))
@@ -162,7 +163,7 @@ def _worth_quoting() -> pl.Expr:
         pl.when(yes_or_no & (content_words(answer.str.replace(f"(?i)^{_NO}", "")) == 0))
         .then(personal & subject & ~question.str.contains(_NOT_YES_OR_NO))
         .when(yes_or_no)
-        .then(personal & subject)
+        .then((personal & subject) | (content_words(question) > 1) & (content_words(answer) > 1))
         .otherwise(names | (subject & (content_words(answer) > 0) & ~question.str.contains(_TO_ANYONE)))
     )
 
@@ -205,7 +206,7 @@ def _closed() -> pl.Expr:
     polar, statement = pl.col("polar").struct, pl.col("statement")
     more = pl.concat_str(polar["run_on"], polar["more"], ignore_nulls=True)
     more = uncapitalised(more).str.replace(
-        r"^(?:please|thanks|thank you|\w+(?:ful|nate|ite|ute|tal|sad)ly|sadly|for sure|of course|lol)$", ""
+        r"^(?:please|thanks|thank you|\w+(?:ful|nate|ite|ute|tal|sad)ly|sadly|for sure|of course|lol|love \w+)$", ""
     )
     aside = " (" + more.replace("", None) + ")"
     until_now = " " + polar["no"].str.extract("(?i)(yet|anymore|longer)").replace("longer", "anymore")

@@ -32,11 +32,11 @@ def extract(sentences: pl.DataFrame, options: ExtractionOptions, *, timezone: st
     frame = frame.filter(~pl.col("continues"), pl.col("passed") | own_words).with_row_index("row")
 
     frame = resolve_references(merge_replies(separate_asks(restore_subject(_add_claim(frame)))))
-    frame = frame.with_columns(
+    frame = frame.filter("passed").with_columns(
         content=content_words(pl.col("claim")), no_clause=is_no_clause(pl.col("claim")) & pl.col("borrowed").is_null()
     )
     frame = mark_passing(frame).with_columns(first_answer=_first_answer())
-    frame = frame.with_columns(reason=rejections.rejection(attachments=options.attachments)).filter("passed")
+    frame = frame.with_columns(reason=rejections.rejection(attachments=options.attachments))
     frame = add_context(attach_comments(wording.add_body(_add_dates(frame, timezone))))
     unclear = pl.when(rejections.too_unclear()).then(pl.lit("unclear_reference"))
     frame = frame.with_columns(reason=pl.coalesce("reason", unclear))

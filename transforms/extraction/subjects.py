@@ -10,12 +10,13 @@ from memsift.transforms.extraction.grammar import (
     MODAL,
     PAST_VERB,
     PREPOSITION,
+    WH_WORD,
     rewrite,
 )
 
 _OBJECT = (
     rf"(?:{DETERMINER}|{PREPOSITION}|\d\w*|it|them|when|back|up|out|home|married|engaged|two|three|[a-z]+ing"
-    r"|\p{Lu}\w+)\b"
+    r'|"?\p{Lu}\w*)\b'
 )
 _AFTER_I = (
     rf"(?:{PAST_VERB}|did|read|love|hate|miss|prefer|enjoy|appreciate) {_OBJECT}|(?:love|hate) \w+(?:$|,| but )|wish I"
@@ -51,10 +52,13 @@ _AFTER_I_AM = (
 _SURELY_MINE = r"^(?:hoping|thinking (?:I|we)|wondering)\b"  # a clause follows these, so a later verb proves nothing
 # "Inspired by Ana, I paint" and "Moving to Oslo, I sold my car" lack no subject, and nor does "Morning all".
 _HAS_SUBJECT = (
-    r"^\w+ed (?:on|with)\b[^,]*, |^\w+ed by\b|^\w+ing\b[^,]*, (?:I|we|my|it|the)\b|\?$"
+    r"^\w+ed (?:on|with)\b[^,]*, |^\w+ed by\b|^\w+ing\b(?:[^,]|,\d)*, (?:I|we|my|it|the)\b"
     r"|^(?:\w*thing|during|morning|evening|spring|bring|speaking|according|regarding)\b"
     r"|^(?:amaz|interest|excit|stunn|inspir|fascinat|bor|charm|wedd|includ|depend)ing\b"
 )
+# "Moved to Oslo?" asks, and "Moved to Oslo, any tips?" tells first.
+_ASKS_AFTERWARDS = rf"(?i), (?:so )?(?:any|{WH_WORD}|{MODAL}) "
+_NAME_LIKE_ADVERB = r"^(?i:carly|marly|beverly|kimberly|everly|waverly)\b"
 _LATER_CLAUSES = r"(?:, it| - | (?:but|so|because|and it) ).*"
 _BEYOND_PHRASE = r"^\S+ \S+|\bto \w+|(?:[,;:]| - | (?:and|but|so|because|that|which|when|who|you|I|we) ).*"
 _GERUND_AS_SUBJECT = (
@@ -72,8 +76,9 @@ def restore_subject(frame: pl.DataFrame) -> pl.DataFrame:
     verbless = pl.col("verbless")
     has_verb = verbless.str.replace_all(_BEYOND_PHRASE, "").str.contains(FINITE_VERB)
     has_verb |= verbless.str.replace(_LATER_CLAUSES, "").str.contains(_GERUND_AS_SUBJECT)
+    asks = claim.str.ends_with("?") & ~claim.str.contains(_ASKS_AFTERWARDS)
     return frame.with_columns(
-        claim=pl.when(lowered.str.contains(_HAS_SUBJECT))
+        claim=pl.when(asks | lowered.str.contains(_HAS_SUBJECT) | claim.str.contains(_NAME_LIKE_ADVERB))
         .then(claim)
         .when(pl.col("restored") != lowered)
         .then("restored")

@@ -112,6 +112,7 @@ def _mark_subjects(tokens: pl.DataFrame) -> pl.DataFrame:
     is_i = word == "i"
     # "I cook and I bake" needs no second subject while the first clause is still the only one.
     interrupts = pl.col("opens_clause") | (pl.col("auxiliary") & (before != "i")) | word.is_in(_EMBEDDING)
+    interrupts |= back(word.is_in(["and", "but", "so"])) & word.is_in(["my", "our", "the"])
     only_clause = seen(is_i & (pl.col("place") == 0)) & ~seen(interrupts & (pl.col("place") > 0))
     tokens = tokens.with_columns(
         elided=is_i & only_clause & back(word.is_in(["and", "but"])) & ~back(pl.col("modal"), 2)

@@ -20,7 +20,7 @@ _GENERIC_YOU = (
     r"|\byou (?:can|never|just|get|have to|need|feel|know)\b"
 )
 # After "Ana said", these would be taken for Ana.
-_STRANGER = r"(?i)\b(?:he|she|they|his|her|their)\b"
+_STRANGER = r"(?i)\b(?:he|she|they)\b|^(?:\S+ ){0,3}(?:his|her|their)\b"
 _OPINION = rf"(?i)\b(?:{listed('extraction_praise')}|good|best|bad|worst|must|should|seems?|looks?|feels?)\b"
 _PERSONAL_YOU = rf"{FIRST_PERSON}|^(?i:your?)\b.*(?:{PARTICULAR})"
 

@@ -38,6 +38,14 @@ REWRITES = {
     "ben: hi | I sold the piano on Monday Ben!": "Ana sold the piano on Monday, Feb 9, 2026",
     "Walking to work and seeing the river calms me": "Walking to work and seeing the river calms Ana",
     "ben: @ana do you play bridge? | Yes": "Ana plays bridge",
+    "Kelly went to Quito": "Kelly went to Quito",
+    "Excited about the new allotment": "Ana is excited about the new allotment",
+    "I took a day off to repaint and rest my back": "Ana took a day off to repaint and rest their back",
+    "I listen to podcasts and cook at night": "Ana listens to podcasts and cooks at night",
+    "Vegan here, any bakery tips?": "Ana is vegan",
+    "I'm asthmatic, brb": "Ana is asthmatic",
+    "I'm on a low-salt diet right now": "Ana is on a low-salt diet right now",
+    "I row on Sunday mornings": "Ana rows on Sunday mornings",
     "Bob likes pasta": "Bob likes pasta",
     "The office closes at six": "Ana said the office closes at six",
     "ben: hi | Oh wow, Ben, I adopted a lurcher lol": "Ana adopted a lurcher",
@@ -60,6 +68,7 @@ REWRITES = {
     "ben: Did you pass the exam? | I did!": "Ana passed the exam",
     "ben: Is your car electric? | No": "Ana's car is not electric",
     "ben: When is your exam? | Tomorrow": "Ana's exam is on Feb 12, 2026",
+    "ben: What is your blood type? | AB I think": "Ana's blood type is AB (probably)",
     "ben: How many cats do you have? | Three": "Ana has three cats",
     "ben: What do you do? | Architect": "Ana works as an architect",
     "assistant: Where did you grow up? | Tromsø": "Ana grew up in Tromsø",
@@ -74,6 +83,9 @@ REWRITES = {
     "We rescued a ferret | his name is Pip": "Ana said the ferret's name is Pip",
     "Oat milk is cheap | It froths badly in winter": "Ana said oat milk froths badly in winter",
     "I saw Noor | I gave the keys to Noor for her trip": "Ana gave the keys to Noor for her trip",
+    "[photo: a frozen lake] | ben: Winter is a season for rest | I took it near Umeå": (
+        "Ana took it near Umeå (context: a photo of a frozen lake)"
+    ),
     "I'm doing fine - I joined a choir in Ghent | I feel at home there, we go there weekly": (
         "Ana feels at home there, they go there weekly (context: Ana joined a choir in Ghent)"
     ),
@@ -91,6 +103,7 @@ QUOTES = {
     "ben: hi | Running lets you clear your head": 'Ana said: "Running lets you clear your head"',
     "Always answer in French": 'Ana instructed: "Always answer in French"',
     "ben: Why did you go yesterday? | Work": 'Asked "Why did you go on Feb 10, 2026?", Ana answered: "Work"',
+    "ben: Are you a citizen? | resident": 'Asked "Are you a citizen?", Ana answered: "Resident"',
     "Ich wohne in Köln.": 'Ana said: "Ich wohne in Köln."',
 }
 REJECTIONS = {
@@ -111,6 +124,10 @@ REJECTIONS = {
     "ben: hi | Your eye for colour and composition is wonderful": "about_listener",
     "ben: pizza? | sure, anything but olives": "passing_context",
     "I bought a tandem. It's a Dawes.": "comment",
+    "popping to the shop, back in five": "passing_context",
+    "my wifi's dying again": "passing_context",
+    "Pretend I am a pirate. I own a parrot.": "hypothetical",
+    "I need a formula that sums a column": "request",
     "Here is the output:": "incomplete",
     "I really appreciate everything": "vague",
     "It was blue": "unclear_reference",

@@ -185,6 +185,8 @@ def _recurs(sentence: Sentence, mention: Mention) -> bool:
     text, last = " ".join(near), sentence.words[mention.end - 1]
     if not word_set("date_habit_words").isdisjoint(near) or "used to" in text:
         return True
+    if sentence.word(mention.end) in ("mornings", "afternoons", "evenings", "nights"):
+        return True
     if (last in SEASONS or last in HOLIDAYS) and mention.tense != "future":
         return True  # "in summer" and "at Christmas" mostly mean any year's
     if mention.tense != "future" and re.search(r"\bmon (?:to|-|through) fri\b", text):
