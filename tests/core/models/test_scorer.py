@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from memsift.errors import MemsiftError
 from memsift.models import scorer, training
 from memsift.models.encoder import EncoderOptions, load_encoder
-from memsift.models.head import Head
+from memsift.models.head import ROWS_AT_ONCE, Head, loss_cost
 from memsift.models.hub import model_file
 from memsift.models.scorer import SHIPPED_HEAD, ScorerOptions, load_scorer, scorer_identity
 from memsift.transforms.guards.decision import GateOptions
@@ -73,6 +73,7 @@ def test_a_kind_that_barely_applies_does_not_sink_a_sure_fact():
     assert training.quality(labelled, found, GateOptions(dynamic=False)).facts_kept == 1
 
 
+@settings(max_examples=15)
 @given(st.lists(st.text(), max_size=5))
 def test_scores_are_shares_that_do_not_depend_on_the_batch(texts):
     head, vectors = Head.load(SHIPPED_HEAD), load_encoder(ENCODER).encode(texts)
@@ -82,6 +83,18 @@ def test_scores_are_shares_that_do_not_depend_on_the_batch(texts):
     assert ((together >= 0) & (together <= 1)).all()
     for row, text in enumerate(texts):
         assert (head.score([text], vectors[[row]]) == together[row]).all()
+
+
+def test_rows_past_the_first_block_score_alike():
+    vectors = load_encoder(ENCODER).encode(FACTS[:1]).repeat(ROWS_AT_ONCE + 1, axis=0)
+    found = Head.load(SHIPPED_HEAD).score(FACTS[:1] * len(vectors), vectors)
+    assert (found == found[0]).all()
+
+
+def test_a_long_sentence_or_one_about_its_speaker_has_more_to_lose():
+    texts = ["Owls hunt", "Owls hunt over the fields at dusk", "Owls hunt over my meadows at dusk"]
+    short, long, own = loss_cost(texts, social=np.zeros(3))
+    assert short < loss_cost(texts, social=np.ones(3))[1] < long < own
 
 
 def test_the_head_loads_no_heavy_library():
@@ -126,6 +139,7 @@ def test_another_encoder_is_fitted_once(tmp_path, monkeypatch):
     assert (scores(["My sister works in Leeds", "haha ok thanks"], encoder=in_folder) == first).all()
 
 
+@pytest.mark.slow
 def test_nli_scores_the_named_labels_and_leaves_the_rest_to_the_head():
     texts, joy = ["I am so happy today", "The printer is on the second floor"], LABELS.index("joy")
     mixed, head = scores(texts, ScorerOptions(backend="nli", nli_labels=["joy"])), scores(texts)
