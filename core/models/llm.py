@@ -4,9 +4,9 @@ import os
 import re
 import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from importlib.util import find_spec
+from multiprocessing.pool import ThreadPool
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -134,15 +134,10 @@ class Endpoint:
         """Each prompt's place and its reply, as they arrive. Prompts whose turn comes after a stop are left out."""
         if self.stopped or not prompts:
             return
-        with self._client() as client:
-            pool = ThreadPoolExecutor(self.options.concurrency)
-            try:
-                places = {pool.submit(self._ask, client, prompt): place for place, prompt in enumerate(prompts)}
-                for future in as_completed(places):
-                    if (reply := future.result()) is not None:
-                        yield places[future], reply
-            finally:
-                pool.shutdown(wait=False, cancel_futures=True)
+        # Unlike an executor, this pool does not make Ctrl-C wait for the requests under way.
+        with self._client() as client, ThreadPool(self.options.concurrency) as pool:
+            replies = pool.imap_unordered(lambda place: (place, self._ask(client, prompts[place])), range(len(prompts)))
+            yield from ((place, reply) for place, reply in replies if reply is not None)
 
     def _client(self) -> "OpenAI":
         import openai

@@ -202,12 +202,18 @@ def test_event_dates_come_from_the_text(written):
         ("ana: Bob likes pasta", "Ana said Bob likes pasta", ["Ana", "Bob"], ["Bob"]),
         ("ana: Alice and I started a firm", "Alice and Ana started a firm", ["Alice"], ["Alice", "I"]),
         ("ana: My sister Priya lives in Oslo", "Ana's sister Priya lives in Oslo", ["Priya"], ["My sister Priya"]),
+        ("ana: Bob likes pasta from Italy", "Bob likes pasta from Italy", ["Bob", "Pasta", "Italy"], ["Bob"]),
         ("will: Bob will move to Oslo", "Bob will move to Oslo", ["Bob"], ["Bob"]),
     ],
 )
 def test_subjects_are_those_whom_the_text_names(line, text, listed, subjects):
     found, _ = drafts(line, text, line.partition(":")[0], subjects=listed)
     assert found["subjects"].to_list() == [subjects]
+
+
+def test_a_memory_left_in_the_first_person_is_an_attributed_quote():
+    found, _ = drafts("ana: I play the cello", "I play the cello")
+    assert found.select("text", "claim", "quote").rows() == [('Ana said: "I play the cello"', "I play the cello", True)]
 
 
 def test_a_memory_is_tied_to_each_sentence_that_it_needs():

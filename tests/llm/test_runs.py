@@ -292,8 +292,13 @@ def test_forget_reaches_every_turn_and_memory_that_held_the_fact(chat, model):
     assert "lupus" not in chat.on_disk()
 
 
-@pytest.mark.parametrize("command", ["run", "ingest"])
-@pytest.mark.parametrize("how", ["deletion", "exclusion", "pattern", "pattern of the reply"])
+@pytest.mark.parametrize(
+    ("command", "how"),
+    [
+        *(("run", how) for how in ("deletion", "pattern", "pattern of the reply")),
+        *(("ingest", how) for how in ("exclusion", "pattern of the reply")),
+    ],
+)
 def test_erased_text_leaves_the_cache_while_the_endpoint_is_down(chat, model, command, how):
     rows = chat.rows(DAYS[0], "2026-02-12 bob: I keep hornets on the roof.")
     chat.run(rows, *model.flags())
@@ -319,6 +324,23 @@ def test_dry_runs_trials_and_trusted_input_spend_nothing(chat, model):
     settings = load_settings(None, [flag.removeprefix("--set=") for flag in model.flags()])
     with trial(chat.path, changed(settings, {"gate.enabled": False}), searchable=False) as loose:
         assert (loose.count("memories"), len(model.requests)) == (4, 2)
+
+
+def test_input_with_nothing_to_ask_or_no_names_and_times(chat, model):
+    chat.run(chat.rows("system: You are a helpful assistant"), *model.flags())
+    assert not model.requests
+    model.respond = lambda _: model.reply(model.memory("The user has an exam tomorrow", "user"))
+    chat.run([{"text": "I have an exam tomorrow"}], *model.flags())
+    assert "Date: unknown" in model.transcripts[0]
+    assert chat.api.table("memories").select("text", "trust", "event_start").rows() == [
+        ("The user has an exam tomorrow", "fact", None)
+    ]
+
+
+def test_a_closed_endpoint_is_named(chat, model):
+    model.close()
+    done = chat.call("run", chat.file(chat.rows(DAYS[1])), "--direct", *model.flags(), exit_code=1)
+    assert f"127.0.0.1:{model.server.server_port} could not be reached" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from memsift.transforms.consolidation.lexicon import among, name_key
 from memsift.transforms.llm.support import faults, tokens, with_dates_resolved
 from memsift.transforms.llm.windows import Windows
 from memsift.transforms.outcomes import SENTENCE
@@ -10,7 +11,7 @@ from memsift.transforms.schemas import DRAFTS
 # What a draft takes from its sentence.
 PLACE = ("scope", "conversation_id", "part_id", "position", "speaker", "speaker_name", "trusted", *SENTENCE)
 
-_NAME_END = r"(?:$|[^\w'’])"
+_FIRST_PERSON = r"^(?:I|My|We|Our)\b|\b(?:I ?['’]\w|I [a-z]|my |our )"
 _REPORTS = r"I (?:has |have )?(?:said|says|mention(?:s|ed)|report(?:s|ed)|state[sd]|hear[sd]|th(?:inks|ought)|believes)"
 
 
@@ -51,7 +52,7 @@ def to_drafts(proposals: pl.DataFrame, windows: Windows, timezone: str) -> tuple
     good, bad = memories.filter(pl.col("reason").is_null()), memories.filter(pl.col("reason").is_not_null())
     sources = pl.concat_list("message_id", "source_message_ids", "cited").list.unique(maintain_order=True)
     accepted = _with_people(good).join(bases, on="memory").with_columns(source_message_ids=sources)
-    accepted = accepted.with_columns(text="resolved", observed_at="sent_at")
+    accepted = _attributed(accepted).with_columns(observed_at="sent_at")
     accepted = accepted.sort("memory", "position", "sentence").unique(
         [*SENTENCE, "text"], keep="first", maintain_order=True
     )
@@ -130,6 +131,13 @@ def _with_verdict(memories: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def _attributed(memories: pl.DataFrame) -> pl.DataFrame:
+    """Set `text`. What a model left in the first person stands alone only as a quote."""
+    quote = pl.col("resolved").str.replace_all(r'["“][^"“”]*["”]', "").str.contains(_FIRST_PERSON)
+    quoted = pl.format('{} said: "{}"', pl.coalesce("name", "handle"), "resolved")
+    return memories.with_columns(quote=quote, text=pl.when(quote).then(quoted).otherwise("resolved"))
+
+
 def _with_people(memories: pl.DataFrame) -> pl.DataFrame:
     """Add `claim`, and keep the `subjects` that the text names. Consolidation knows the speaker as "I"."""
     frames = [
@@ -145,16 +153,19 @@ def _with_people(memories: pl.DataFrame) -> pl.DataFrame:
     memories = pl.concat(frames)
     # "Priya" stands for "my sister Priya", which is the phrase that consolidation finds as the actor.
     whole = pl.format(r"(?i)(?:^|\W)((?:my [\w-]+(?: [\w-]+)?,? )?{})(?:$|\W)", subject.str.escape_regex())
+    thing = among(name_key(subject), "regions", "products", "brands", "not_names")  # models also list "Portugal"
     others = (
         memories.select("memory", "claim", subject="subjects")
         .explode("subject")
         .with_columns(subject.str.strip_chars_start("@"))
-        .filter(~subject.is_in(["I", ""]))
+        .filter(~subject.is_in(["I", ""]), ~thing)
+        .with_columns(subject=claim.str.extract(whole))
+        .filter(subject.str.contains(r"(?:^| )[\p{Lu}\p{Lo}]\S*$"))
         .group_by("memory")
-        .agg(others=claim.str.extract(whole).drop_nulls().unique(maintain_order=True))
+        .agg(others=subject.unique(maintain_order=True))
     )
     # Trust hangs on whether the speaker is a subject, so the text decides that, whatever the model listed.
-    takes_part = claim.str.replace(rf"^{_REPORTS}\b", "").str.contains(rf"(?:^|\W)I{_NAME_END}")
+    takes_part = claim.str.replace(rf"^{_REPORTS}\b", "").str.contains(r"(?:^|\W)I(?:$|\W)")
     memories = memories.join(others, on="memory", how="left").with_columns(pl.col("others").fill_null([]))
     subjects = pl.concat_list("others", pl.when(takes_part).then(pl.lit("I"))).list.drop_nulls()
     # With no one else named, attribution reads the claim as it does the default extractor's.
