@@ -41,9 +41,9 @@ def attach_comments(frame: pl.DataFrame) -> pl.DataFrame:
     comment &= (reason.is_null() | (reason == "generality")) & pl.col("aside").is_null()
     comment &= ~claim.str.contains(r"(?i)\byour?\b") & ~(pl.col("quote") & personal)
     tells = reason.is_null() & ~pl.col("quote") & ~pl.col("attached") & ~pl.col("trusted") & (personal | particular)
-    frame = frame.with_columns(joins=comment, tells=tells & (pl.col("content") > 0)).with_columns(
-        run=(~joins).cum_sum()
-    )
+    # A comment is lost with its statement, so that has to be one which the guards will hardly reject.
+    tells &= (pl.col("content") > 1) | claim.str.contains(r"\b(?:an?|some|two) \w")
+    frame = frame.with_columns(joins=comment, tells=tells).with_columns(run=(~joins).cum_sum())
 
     fits = (body.str.len_chars().cum_sum() <= _LONGEST) & (pl.col("event_start").is_not_null().cum_sum() <= 1)
     frame = frame.with_columns(joins=joins & (fits & pl.col("tells").first()).over("run"))

@@ -92,12 +92,15 @@ def is_past(word: pl.Expr) -> pl.Expr:
 def _common_words() -> pl.Series:
     forms = _inflections().drop("word_class").unpivot()["value"].drop_nulls().str.split("/").explode()
     numbers = pl.Series(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "twenty"])
-    return forms.filter(~forms.is_in(words("extraction_names"))).append(numbers).unique()
+    return forms.filter(~forms.is_in(words("extraction_names"))).append(numbers).unique().sort()
 
 
 def _is_common_word(word: pl.Expr) -> pl.Expr:
     """Whether a word, in any case, is ordinary English and so need not be a name."""
-    return word.str.contains(_FUNCTION_WORD) | word.str.to_lowercase().is_in(_common_words().implode())
+    # A binary search, because `is_in` would hash all 70,000 words anew each time.
+    known, lower = pl.lit(_common_words()), word.str.to_lowercase()
+    listed_word = known.gather(known.search_sorted(lower).clip(upper_bound=len(_common_words()) - 1)) == lower
+    return word.str.contains(_FUNCTION_WORD) | listed_word
 
 
 def opens_with_name(text: pl.Expr) -> pl.Expr:

@@ -179,15 +179,15 @@ def _resolve_people(frame: pl.DataFrame) -> pl.DataFrame:
     frame = frame.with_columns(
         scanned=pl.when(scanned.str.contains(_NAMED_FIRST)).then(scanned).otherwise(uncapitalised(scanned))
     )
-    mention = pl.element()
-    a_person = ~mention.str.contains(_NO_PERSON) & (mention.str.contains(_KIN) | opens_with_name(mention))
-    mentions = scanned.str.extract_all(_MENTION).list.eval(mention.filter(a_person))
+    mentions = scanned.str.extract_all(_MENTION).list.eval(pl.element().filter(~pl.element().str.contains(_NO_PERSON)))
     frame = frame.with_columns(people=mentions).with_columns(
         introduces=scanned.str.replace(f"{_PERSONAL}.*", "")
         .str.contains(people.list.first(), literal=True)
         .fill_null(False)
     )
-    only_person = pl.when(people.list.len() == 1).then(rewrite(people.list.first(), *_AS_REFERENT))
+    mention = people.list.first()
+    is_person = mention.str.contains(_KIN) | opens_with_name(mention)  # "the Finals" is none
+    only_person = pl.when((people.list.len() == 1) & is_person).then(rewrite(mention, *_AS_REFERENT))
     frame = _look_back(frame, only_person, past=~pl.col("introduces"))
 
     wrong_gender = (

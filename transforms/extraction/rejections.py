@@ -134,7 +134,9 @@ def rejection(*, attachments: bool) -> pl.Expr:
 def _about_listener() -> pl.Expr:
     claim, among_people = pl.col("claim"), pl.col("among_people")
     kind_words = claim.str.contains(rf"(?i)^(?:{_WISHES}|{_PRAISE})\b") & claim.str.contains(r"(?i)\byou(?:rs?)?\b")
-    kind_words |= claim.str.contains(_OFFERED) | claim.str.contains(_COURTESY) | (claim.str.contains(_SYMPATHY) & among_people)
+    kind_words |= (
+        claim.str.contains(_OFFERED) | claim.str.contains(_COURTESY) | (claim.str.contains(_SYMPATHY) & among_people)
+    )
     tells_more = claim.str.contains(rf"{PARTICULAR}|{_OWN_LIFE}") | (pl.col("content") >= 7)
     reaction = claim.str.contains(f"{_REACTION}|{_COMPLIMENT}") & ~claim.str.contains(rf"{FIRST_PERSON}|\d")
     reaction &= ~pl.col("first_answer") | claim.str.contains(r"\bsounds?\b")
@@ -165,10 +167,9 @@ def too_unclear() -> pl.Expr:
     """
     claim = pl.col("claim")
     comment = claim.str.contains(_COMMENT) & (pl.col("context").is_not_null() | pl.col("among_people"))
+    placed = (pl.col("first_answer") | claim.str.contains("^[Tt]he ")) & pl.col("context").is_not_null()
     needed = (
-        pl.when(
-            (pl.col("first_answer") & pl.col("context").is_not_null()) | (claim.str.contains(FIRST_PERSON) & ~comment)
-        )
+        pl.when(placed | (claim.str.contains(FIRST_PERSON) & ~comment))
         .then(1)
         .when(pl.col("context").is_not_null() | ~claim.str.contains(FINITE_VERB))
         .then(2)

@@ -47,7 +47,7 @@ _ADVERBIAL = (
     rf"(?i)^(?:{PREPOSITION} |{_HOW_OFTEN}|today|tonight|tomorrow|yesterday|next |last |this |soon|never|now|here|there"
     r"|home|abroad|downtown|remote|online|(?:right|just|back|early|late) )|\bago$"
 )
-_CLAUSE = rf"(?i)^(?:{_YES}|{_NO}|not|none|because|maybe)\b|^(?:[a-z]+ ){{2,3}}(?:is|are|was|were) "
+_CLAUSE = rf"(?i)^(?:{_YES}|{_NO}|not|none|because|maybe|sounds)\b|^(?:[a-z]+ ){{2,3}}(?:is|are|was|were) "
 _NOT_YES_OR_NO = rf"(?i)^{WH_WORD}\b| or |\b(?:any|it|that|this|them)\b"  # a bare "yes" settles nothing here
 _TO_ANYONE = r"(?i)^(?:\w+ )?any(?:one|body| (?:objections|questions|thoughts|takers))\b"
 _ASKS_FOR_NAME = r"^(?:who|where)\b|\b(?:name|called|named|city|town|country|company|team|band|brand|book|film|movie)\b"
@@ -66,6 +66,7 @@ _TRAILER = rf"(?: {PREPOSITION} .+| most| best| now| (?:last|this|next) \w+| tod
 # `@` asks for the preposition that suits a place or a time, and an empty result leaves the pair to be quoted.
 _OPEN_QUESTIONS = (
     (rf"how old {_BE} (.+) = (?:\w+ (?:am|is|are) )?(\d+|[a-z-]+)(?: years?(?: old)?)?$", "$2 $1 $3 years old"),
+    (rf"how {_BE} (I|(?:my|the) {_THING}) (doing|going|feeling) = (.+)", "$2 $1 $3 $4"),
     (rf"how (?:old |tall |big |far |much |long )?{_BE} (I|(?:my|the) {_THING}) = (?:it (?:is|was) )?(.+)", "$2 $1 $3"),
     (rf"{_JOB} = (an? .+)", "I am $1"),
     (rf"{_JOB} = ((?:\w+ )?(?:\w+(?:er|or|ist|ian|ant|ect)|nurse|chef))$", "I work as a $1"),
