@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCE := cli core data flows reports transforms
 # The demo must stay within these. tests/cli/test_gate.py reads this line, and shows that each limit can fail.
-GATE_LIMITS := --fail-under recall@3=0.75 --fail-over stored_share=0.85
+GATE_LIMITS := --fail-under recall@3=0.75 --fail-over stored_share=0.74
 
 .PHONY: demo test test-slow lint gate bench install
 

@@ -25,7 +25,8 @@ def query(name: str, tables: dict[str, pl.DataFrame], store: Snapshot | None = N
                 database.register(table, store.read(table))
         for table, rows in tables.items():
             database.register(table, rows)
-        return database.sql(_text(name), params=parameters).pl()
+        result: pl.DataFrame = database.sql(_text(name), params=parameters).pl()
+        return result
 
 
 @cache

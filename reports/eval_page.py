@@ -33,7 +33,7 @@ def sections(result: Result, *, misses: bool) -> Iterator[Section]:
         yield _comparison(result, everything=misses)
     if "labels" in result:
         yield _guards(result["labels"])
-    elif result["drift"] and result["drift"]["shifts"]:
+    elif result["drift"] and result["drift"]["shifts"] and "comparison" not in result:
         yield _drift(result["drift"])
     elif not result["metrics"]:
         rows = [[reason, f"{count:,}", f"{count / judged:.1%}"] for reason, count in result["outcomes"].items()]

@@ -59,17 +59,18 @@ def guard_quality(sentences: pl.DataFrame, unmatched: pl.DataFrame, settings: Se
 
 
 def facts_lost(sentences: pl.DataFrame, candidates: Iterable[Thresholds]) -> pl.DataFrame:
-    """For each `setting`, the share of all facts that it drops, with a 95% interval. Labels are in the column `keep`.
+    """For each `setting`, the share of all facts that it drops, and how much more that is than the first drops.
 
-    Labels stand for the unlabelled sentences of their own stratum and outcome alone, so the estimate does not rest on
-    how many were taken from each.
+    Each has a 95% interval. The labels, in the column `keep`, stand for the unlabelled sentences of their own stratum
+    and outcome alone, so the estimate does not rest on how many were taken from each.
     """
     tables = {"settings": settings_table(candidates), "sentences": labellable(sentences).with_columns(stratum=STRATUM)}
     totals = pl.col("labelled", "facts").sum().over("setting", "stratum").name.prefix("stratum_")
     cells = query("sweep_labels", tables).with_columns(totals)
-    rows = [(setting, *_estimate(its)) for (setting,), its in cells.group_by("setting", maintain_order=True)]
-    schema = {"setting": pl.UInt32, "facts_lost": pl.Float64, "facts_lost_interval": pl.List(pl.Float64)}
-    return pl.DataFrame(rows, schema=schema, orient="row")
+    settings = cells.group_by("setting", maintain_order=True)
+    return pl.DataFrame([{"setting": setting, **_estimates(its)} for (setting,), its in settings]).cast(
+        {"setting": pl.UInt32}
+    )
 
 
 def uncovered_share(sentences: pl.DataFrame) -> float:
@@ -77,22 +78,26 @@ def uncovered_share(sentences: pl.DataFrame) -> float:
     return float(labellable(sentences).select((pl.col("keep").count().over(STRATUM) == 0).mean()).item())
 
 
-def _estimate(cells: pl.DataFrame) -> tuple[float, list[float]]:
+def _estimates(cells: pl.DataFrame) -> dict[str, Any]:
     columns = ("sentences", "labelled", "facts", "stratum_labelled", "stratum_facts")
     size, labelled, facts, stratum_labelled, stratum_facts = (cells[name].to_numpy() for name in columns)
-    dropped, unseen = ~cells["kept"].to_numpy(), size - labelled
-
-    def lost(all_facts: np.ndarray) -> Any:
-        return all_facts[..., dropped].sum(axis=-1) / np.maximum(all_facts.sum(axis=-1), 1e-9)
-
+    kept, kept_now = (cells[name].to_numpy().astype(float) for name in ("kept", "kept_now"))
+    unseen, rng = size - labelled, np.random.default_rng(0)
     # A cell may have few labels or none, so its stratum's rate counts as one more label.
-    seen_rate = np.where(stratum_labelled, stratum_facts / np.maximum(stratum_labelled, 1), 0.5)
-    estimate = float(lost(facts + unseen * (facts + seen_rate) / (labelled + 1)))
-    # The interval is the beta-binomial posterior under Jeffreys' prior: ten labels of junk do not rule out a fact.
-    rng = np.random.default_rng(0)
-    rates = rng.beta(facts + 0.5, labelled - facts + 0.5, (DRAWS, cells.height))
-    low, high = np.quantile(lost(facts + rng.binomial(unseen, rates)), (0.025, 0.975)).tolist()
-    return round(estimate, 4), [round(min(low, estimate), 4), round(max(high, estimate), 4)]
+    stratum_rate = np.where(stratum_labelled, stratum_facts / np.maximum(stratum_labelled, 1), 0.5)
+    likeliest = facts + unseen * (facts + stratum_rate) / (labelled + 1)
+    # The beta-binomial posterior under Jeffreys' prior: ten labels of junk do not rule out a fact.
+    possible = facts + rng.binomial(unseen, rng.beta(facts + 0.5, labelled - facts + 0.5, (DRAWS, cells.height)))
+
+    found: dict[str, Any] = {}
+    for name, counted in (("facts_lost", 1 - kept), ("more_facts_lost", kept_now - kept)):
+        estimate, drawn = (each @ counted / np.maximum(each.sum(axis=-1), 1e-9) for each in (likeliest, possible))
+        low, middle, high = np.quantile(drawn, (0.025, 0.5, 0.975))
+        # Over many cells the priors add up and pull the interval aside, so it reaches as far around the estimate too.
+        reach = np.array([low + min(estimate - middle, 0), high + max(estimate - middle, 0)])
+        interval = reach.clip(min(counted.min(), 0), max(counted.max(), 0))
+        found |= {name: round(float(estimate), 4), f"{name}_interval": interval.round(4).tolist()}
+    return found
 
 
 def _judge_alone(labels: pl.DataFrame, settings: Settings) -> pl.DataFrame:

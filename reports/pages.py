@@ -7,7 +7,7 @@ from json import dumps
 from typing import Any
 
 QUOTED_CHARS = 160
-_FIGURE = re.compile(r"[-+−–\d.,% ]*")
+_FIGURE = re.compile(r"(?:[-+–\d.,% ]|to)*")
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from pathlib import Path
+from typing import cast
 
 import duckdb
 import orjson
@@ -73,7 +74,8 @@ def run_query(store: Snapshot, query: str) -> pl.DataFrame:
                 duckdb.SQLExpression(f"#{number}::{_plain(kind)}").alias(name)
                 for number, (name, kind) in enumerate(zip(result.columns, result.types, strict=True), start=1)
             ]
-            return database.from_arrow(result.to_arrow_table()).select(*columns).pl()
+            rows: pl.DataFrame = database.from_arrow(result.to_arrow_table()).select(*columns).pl()
+            return rows
         except duckdb.Error as error:
             # What follows a blank line repeats the query, with a caret under the fault.
             raise MemsiftError(" ".join(str(error).split("\n\n")[0].split())) from None
@@ -82,7 +84,7 @@ def run_query(store: Snapshot, query: str) -> pl.DataFrame:
 def _plain(kind: DuckDBPyType) -> str:
     """The nearest type that JSON, CSV and a terminal can all show."""
     if kind.id in ("list", "array"):
-        item = _plain(kind.children[0][1])
+        item = _plain(cast("DuckDBPyType", kind.children[0][1]))
         return "JSON" if item.endswith(("[]", "JSON")) else f"{item}[]"
     others = {"hugeint": "BIGINT", "decimal": "DOUBLE", "struct": "JSON", "map": "JSON"}
     return kind.id if kind.id in _PLAIN_TYPES else others.get(kind.id, "VARCHAR")

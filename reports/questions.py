@@ -71,10 +71,9 @@ def _items(path: Path) -> Iterator[tuple[str, Any]]:
 
 
 def _questions(item: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    for benchmark in (locomo, longmemeval):
-        if benchmark.recognises(item):
-            return iter(benchmark.questions(item))
-    return iter([item])
+    if locomo.recognises(item):
+        return locomo.questions(item)
+    return longmemeval.questions(item) if longmemeval.recognises(item) else iter([item])
 
 
 def _row(question: dict[str, Any], default_scope: str) -> dict[str, Any]:

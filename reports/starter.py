@@ -19,7 +19,7 @@ def starter_lines(
 
     Whether a message was kept plays no part: questions about stored memories alone could not show what a guard lost.
     """
-    chosen = []
+    chosen: list[str] = []
     for given in ids:
         table, found = identify(store, given, scope)
         cited = store.read("citations", pl.col("memory_id") == found, pl.col("primary"))["message_id"]

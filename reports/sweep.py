@@ -23,7 +23,7 @@ from memsift.stages.progress import Progress, silent
 from memsift.store.snapshot import Snapshot, among
 from memsift.transforms.guards.decision import LABEL_GUARDS
 from memsift.transforms.outcomes import SENTENCE, apply_gate
-from memsift.transforms.schemas import NEGATIVE_LABELS, TEXTS
+from memsift.transforms.schemas import TEXTS, Columns
 
 Thresholds = Mapping[str, float]
 
@@ -69,9 +69,9 @@ def one_at_a_time(settings: Settings) -> list[dict[str, float]]:
 
 
 def grid(settings: Settings) -> list[dict[str, float]]:
-    """`one_at_a_time`, and every mix of the score, the confidence and one level for the negative labels."""
-    now, guards = current(settings), [f"gate.{label}" for label in NEGATIVE_LABELS]
-    levels = [{}, *(dict.fromkeys(guards, level) for level in (1, 0.5, 0.2))]
+    """`one_at_a_time`, and every mix of the score, the confidence and the phatic guard, which move most sentences."""
+    now = current(settings)
+    levels = [{}, *({"gate.phatic": level} for level in (1, 0.5, 0.2))]
     mixes = product((*STEPS[MIN_SCORE], now[MIN_SCORE]), (*STEPS[MIN_CONFIDENCE], now[MIN_CONFIDENCE]), levels)
     mixed = ({**now, **level, MIN_SCORE: score, MIN_CONFIDENCE: confidence} for score, confidence, level in mixes)
     return _distinct([*one_at_a_time(settings), *mixed])
@@ -120,7 +120,13 @@ def gather_scores(
                 ]
                 progress("Ranking memories", done, questions.height)
         typed_chars = query("stored_share", {}, loose)["typed"].item()
-    schema = {"number": pl.Int64, "place": pl.Int64, "memory_id": pl.String, "score": pl.Float64, "cites": TEXTS}
+    schema: Columns = {
+        "number": pl.Int64,
+        "place": pl.Int64,
+        "memory_id": pl.String,
+        "score": pl.Float64,
+        "cites": TEXTS,
+    }
     return Scores(sentences, typed_chars, k, evidence, pl.DataFrame(rows, schema=schema, orient="row"))
 
 

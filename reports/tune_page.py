@@ -68,16 +68,13 @@ def _steps(result: Result) -> Iterator[Section]:
             ]
             for step in shown
         ]
-        lost, example = ("Facts lost", "95% interval") if labelled else (), "A sentence that flips here"
+        lost, example = ("Facts lost", "95% interval") if labelled else (), "Flips at this step"
         yield Section(name, [Table(("Value", "Stored", "Sentences", *lost, example), rows, quoted=[example])])
     notes = [f"No value that was tried flips a sentence for {', '.join(idle)}."] if idle else []
     notes.append("Each threshold moves alone, from loose to strict. A value that flips nothing more is left out.")
     notes.append("`memsift run --dry-run --set NAME=VALUE` lists every memory that would come or go.")
     if labelled:
-        notes.append(
-            f"Facts lost is the share of all sentences worth keeping that any stage drops, "
-            f"estimated from {counted(result['labels']['used'], 'label')}."
-        )
+        notes.insert(0, _facts_lost_now(result, next(step for step in result["steps"] if step["current"])))
     else:
         notes.append(
             "To see what that costs, give `--questions`, or fill in `--sample FILE` and give it as `--labels`."
@@ -86,7 +83,17 @@ def _steps(result: Result) -> Iterator[Section]:
 
 
 def _facts_lost(row: Result) -> list[str]:
-    return [f"{row['facts_lost']:.1%}", span(row["facts_lost_interval"], ".0%")] if "facts_lost" in row else []
+    if "facts_lost" not in row:
+        return []
+    more, interval = row["more_facts_lost"], row["more_facts_lost_interval"]
+    return [f"{more:+.1%}", span(interval, "+.1%")] if any(interval) else ["", ""]
+
+
+def _facts_lost_now(result: Result, now: Result) -> str:
+    return (
+        f"Going by {counted(result['labels']['used'], 'label')}, {now['facts_lost']:.0%} of the sentences worth "
+        f"keeping are dropped now ({span(now['facts_lost_interval'], '.0%')}). The column Facts lost adds to that."
+    )
 
 
 def _front(result: Result) -> Section:
@@ -98,7 +105,7 @@ def _front(result: Result) -> Section:
             f"{point['stored_share']:.1%}",
             f"{point['recall']:.3f}",
             f"{point['held_out_recall']:.3f}",
-            " ".join(f"{name.partition('.')[2]}={value:g}" for name, value in point["changes"].items()) or "none",
+            " ".join(f"{name}={value:g}" for name, value in point["changes"].items()) or "none",
         ]
         for point in result["points"]
         if point in spread or point["chosen"] or not point["changes"]
@@ -108,7 +115,7 @@ def _front(result: Result) -> Section:
         f"Pareto front of stored share against {result['mode']} {result['metric']}",
         [
             f"Estimates for {len(result['points']):,} settings, of which {len(front)} are on the front.",
-            f"It is drawn on {counted(halves['tuning'], 'question')}, with {halves['held_out']:,} more held out.",
+            f"Recall is on {counted(halves['tuning'], 'question')} for tuning, and {halves['held_out']:,} held out.",
             Table(("", "Stored", "Tuning", "Held out", "Changes"), rows, quoted=["Changes"]),
         ],
     )
@@ -122,14 +129,16 @@ def _minimums(result: Result) -> Section:
             f"{row['recall']:.3f}",
             f"{row['held_out_recall']:.3f}",
             f"{row['returned']:.1f}",
+            f"{row['unrelated_answered']:.0%}",
         ]
         for row in result["recall_min_scores"]
     ]
     return Section(
         f"recall.{result['mode']}_min_score, on the chosen store",
         [
-            Table(("Value", "Tuning", "Held out", "Memories a reply"), rows),
-            "Not chosen for you: it also keeps memories out of unrelated requests, which questions cannot show.",
+            Table(("Value", "Tuning", "Held out", "Memories a reply", "Unrelated answered"), rows),
+            "The last column is of stock requests that need no memory, such as sums and translations.",
+            "This trade is yours to make: `--min-score X` tunes at another value, and `--output` then writes it too.",
         ],
     )
 
@@ -147,9 +156,13 @@ def _choice(result: Result) -> Section:
         f"Built and measured for real, on {counted(result['questions']['held_out'], 'held-out question')}:",
         Table(("", "Stored", result["metric"], "95% interval", *lost), rows),
     ]
-    if result["chosen"]:
+    if lost:
+        parts.append(_facts_lost_now(result, real["now"]))
+    if test["better"] or test["worse"]:
         parts.append(
             f"Recall changes by {test['change']:+.3f} ({span(test['interval'], '+.3f')}): "
             f"better on {counted(test['better'], 'question')}, and worse on {test['worse']:,}."
         )
+    elif result["chosen"]:
+        parts.append("No held-out question is answered better or worse.")
     return Section(f"Choice: {result['constraint']}", [*parts, VERDICTS[real["verdict"]]])

@@ -1,11 +1,15 @@
 """Choosing thresholds on one half of the questions, and checking the choice for real on the other."""
 
 from dataclasses import asdict, dataclass
+from itertools import cycle
 from typing import Any, Literal
 
 import polars as pl
 
+from memsift import data
 from memsift.errors import MemsiftError
+from memsift.recall.policy import Request, recall
+from memsift.recall.search import Searcher
 from memsift.records import Mode
 from memsift.reports.comparison import Paired, paired
 from memsift.reports.evaluation import Evaluation, evaluate, stored_share
@@ -18,6 +22,7 @@ from memsift.store.snapshot import Snapshot
 from memsift.transforms.ids import digest
 
 RECALL_MIN_SCORES = (0, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+UNRELATED_REQUESTS = 50
 _ROUNDING = 1e-6
 
 Verdict = Literal["confirmed", "uncertain", "refuted"]
@@ -103,6 +108,7 @@ def tune(
             # An estimate just under the limit may be just over it in fact.
             if constraint.kind != "max_share" or stored_share(built) <= constraint.limit:
                 after = measure(built, tuned) if chosen else before
+                unrelated = _unrelated_scores(Searcher(built, tuned), halves["scope"], mode)
                 break
     else:
         raise MemsiftError(f"No setting gives {constraint} in a real run. Ease the constraint.")
@@ -124,8 +130,20 @@ def tune(
         "chosen": _changes(candidates[chosen], now),
         "confirmation": {**real, "test": asdict(test), "verdict": constraint.verdict(test, real["chosen"]["interval"])},
         "recall_min_score": minimum,
-        "recall_min_scores": minimums.select("min_recall_score", "recall", "held_out_recall", "returned").to_dicts(),
+        "recall_min_scores": [
+            row
+            | {"unrelated_answered": sum(score >= row["min_recall_score"] for score in unrelated) / UNRELATED_REQUESTS}
+            for row in minimums.select("min_recall_score", "recall", "held_out_recall", "returned").to_dicts()
+        ],
     }
+
+
+def _unrelated_scores(searcher: Searcher, scopes: pl.Series, mode: Mode) -> list[float]:
+    """The best score of each request that needs no memory and finds one. Questions alone would favour no minimum."""
+    requests = (data.ROOT / "demo" / "no_memory_requests.txt").read_text(encoding="utf-8").splitlines()
+    spread = requests[:: len(requests) // UNRELATED_REQUESTS][:UNRELATED_REQUESTS]
+    asked = (Request(text, scope, mode, k=1, min_score=0) for text, scope in zip(spread, cycle(scopes.unique().sort())))
+    return [memory.score or 0 for request in asked for memory in recall(searcher, request).memories]
 
 
 def _changes(thresholds: dict[str, float], now: dict[str, float]) -> dict[str, float]:

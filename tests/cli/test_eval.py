@@ -184,4 +184,4 @@ def test_borderline_labels_come_back_from_a_spreadsheet(cli, demo_store, delimit
     assert re.search(r"low_score +\d+ +0 +1\.00", cli("eval", *flags).stdout)
     assert team_labels(Path("saved.csv"), Settings().secrets).height > 70
     tuned = cli("tune", *flags)
-    assert ("from 90 labels" in tuned.stdout, "`--sample FILE` draws from all" in tuned.stderr) == (True, True)
+    assert ("by 90 labels" in tuned.stdout, "`--sample FILE` draws from all" in tuned.stderr) == (True, True)

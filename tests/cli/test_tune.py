@@ -39,6 +39,9 @@ def test_the_written_settings_give_the_confirmed_figures(cli, store):
     assert (point["on_front"], point["changes"]) == (True, result["chosen"])
     assert flat(load_settings()).items() >= {**result["chosen"], "recall.cheap_min_score": 0.33}.items()
     assert 'user = "ana"  # me' in Path("memsift.toml").read_text(encoding="utf-8")
+    loosest, *_, strictest = result["recall_min_scores"]
+    for figure in ("recall", "returned", "unrelated_answered"):
+        assert loosest[figure] > strictest[figure]
 
     assert "built with other settings" in cli("tune").stderr
     assert cli("run", "--direct", "--allow-removal").exit_code == 0
@@ -83,7 +86,7 @@ def test_without_questions_it_shows_what_flips_and_labels_estimate_the_loss(cli)
     done = cli("tune", "--labels", "sample.csv", "--json")
     steps = [step for step in json.loads(done.stdout)["steps"] if step["threshold"] == "gate.min_score"]
     (now,), strict = (step for step in steps if step["current"]), steps[-1]
-    low, high = strict["facts_lost_interval"]
+    low, high = strict["more_facts_lost_interval"]
     assert now["facts_lost"] < 0.05 < low <= strict["lost"] / len(kept) <= high
     assert now["stored_share"] == pytest.approx(json.loads(cli("eval", "--json").stdout)["stored_share"], abs=0.02)
     assert done.stderr == ""

@@ -90,31 +90,34 @@ def population(seed, size=3000):
 
 
 def test_the_interval_of_facts_lost_covers_the_truth():
-    limits, covered, errors, widths = (0.5, 0.8, 0.95), [], [], []
+    limits, covered, errors, widths = (0.75, 0.5, 0.95), [], [], []
     for seed in range(15):
         known = population(seed)
         drawn = pl.col("message_id").is_in(across_scores(known)["message_id"].implode())
         labelled = known.with_columns(keep=pl.when(drawn).then("truth"))
         assert (labelled["keep"].count(), uncovered_share(labelled)) == (100, 0)
         found = facts_lost(labelled, [current(SETTINGS) | {"gate.min_score": limit} for limit in limits])
-        for limit, (_, estimate, (low, high)) in zip(limits, found.rows(), strict=True):
-            truth = known.filter("truth").select((~pl.col("viable") | (pl.col("score") < limit)).mean()).item()
-            covered.append(low <= truth <= high)
-            errors.append(estimate - truth)
-            widths.append(high - low)
+        facts = known.filter("truth")
+        truths = np.array([(~facts["viable"] | (facts["score"] < limit)).mean() for limit in limits])
+        for name, truth in (("facts_lost", truths), ("more_facts_lost", truths - truths[0])):
+            low, high = np.transpose(found[f"{name}_interval"].to_list()[1:])
+            covered += [*((low <= truth[1:]) & (truth[1:] <= high))]
+            errors += [*(found[name].to_numpy() - truth)[1:]]
+            widths += [*(high - low)]
     assert np.mean(covered) >= 0.9
     assert abs(np.mean(errors)) < 0.02
-    assert np.mean(widths) < 0.25
+    assert np.mean(widths) < 0.2
 
 
 def test_with_every_label_nothing_is_estimated():
     labelled = sentences(score=[0.1, 0.6, 0.9, 0.9, 1.0], keep=[False, True, True, True, True])
-    assert facts_lost(labelled, [current(SETTINGS)]).rows() == [(0, 0.25, [0.25, 0.25])]
+    found = facts_lost(labelled, [current(SETTINGS), current(SETTINGS) | {"gate.min_score": 0.95}])
+    assert found.rows() == [(0, 0.25, [0.25, 0.25], 0, [0, 0]), (1, 0.75, [0.75, 0.75], 0.5, [0.5, 0.5])]
 
 
 def test_labels_from_one_range_of_scores_give_a_wide_interval():
     labelled = population(0).with_columns(keep=pl.when(pl.col("score").is_between(0.7, 0.79), "viable").then("truth"))
-    ((_, _, (low, high)),) = facts_lost(labelled, [current(SETTINGS)]).rows()
+    low, high = facts_lost(labelled, [current(SETTINGS)])["facts_lost_interval"].item()
     assert uncovered_share(labelled) > 0.8
     assert high - low > 0.5
 
