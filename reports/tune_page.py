@@ -114,7 +114,7 @@ def _front(result: Result) -> Section:
     return Section(
         f"Pareto front of stored share against {result['mode']} {result['metric']}",
         [
-            f"Estimates for {len(result['points']):,} settings, of which {len(front)} are on the front.",
+            f"Estimates for {len(result['points']):,} settings, {len(front)} of them on the front.",
             f"Recall is on {counted(halves['tuning'], 'question')} for tuning, and {halves['held_out']:,} held out.",
             Table(("", "Stored", "Tuning", "Held out", "Changes"), rows, quoted=["Changes"]),
         ],
