@@ -48,10 +48,12 @@ def annotate(drafts: pl.DataFrame) -> pl.DataFrame:
     wording = pl.col("wording")
     short = wording.str.count_matches(" ", literal=True) < 9
     vague = short & holds(wording, POINTING)
-    happened = wording.str.contains(f"^(?:{HAPPENED}) ") | pl.col("type").is_in(["event", "task"])
+    happened = wording.str.contains(f"^(?:{HAPPENED}|need to) ") | (pl.col("type") == "event")
     undated = happened & pl.col("event_start").is_null() & ~wording.str.contains(f"^(?:{ONCE})(?: |$)")
     recurring = undated | holds(wording, UNRESOLVED_TIME)
-    doubt = pl.col("reported").str.extract("(?i)(think|believe|guess|suspect|reckon|maybe|perhaps)").str.to_lowercase()
+    doubt = (
+        pl.col("reported").str.extract("(?i)(think|believe|guess|suspect|reckon|maybe|perhaps|sure)").str.to_lowercase()
+    )
     annotations = claims.select(
         "mentions",
         "assertions",

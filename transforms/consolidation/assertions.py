@@ -35,7 +35,9 @@ ADDITION = (
     r"now and (?:then|again)|for (?:a|one|two|a few|the) (?:day|week|weekend|month)s?|every (?:summer|winter)|"
     r"when(?:ever)? I"
 )
-DOUBT = r"maybe|perhaps|probably|possibly|might|if|unless|hopefully|I (?:think|guess|wish)|not sure|kidding|dreams?"
+DOUBT = (
+    r"maybe|perhaps|probably|possibly|might|if|unless|except|hopefully|I (?:think|guess|wish)|not sure|kidding|dreams?"
+)
 POINTING = r"it|this|that|these|those|them|there|here|him|they|he|she|you|your"
 JOINT = r"(?:,? (?:and|but|so|then)|[;,:]| -+| ?[—–]) ?"
 CLAUSE_START = (

@@ -18,11 +18,15 @@ MONTH = (
     r"oct(?:ober)?|(?:nov|dec)(?:ember)?)"
 )
 WEEKDAY = r"(?i-u:(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
+_DATE_WORD = (
+    r"(?i-u:on|in|at|since|around|as|of|during|over|back|before|the|an?|few|couple|several|start|beginning|middle|end|"
+    r"early|late|mid|morning|afternoon|evening|night|weekend|(?:day|week|month|year)s?)"
+)
 # A date as the extractor writes it, or as it was typed in a message that has no time.
 DATE = (
-    rf"(?:(?:(?i-u:on|in|since|around|as of|during|over|back in) )?(?:the [a-z]+ of )?(?:{WEEKDAY},? )?"
-    rf"(?:(?:{MONTH}|spring|summer|autumn|fall|winter) [0-9, -]*){{0,2}}[0-9]{{4}}|"
-    rf"(?i-u:last|this) (?:week|weekend|month|year|spring|summer|autumn|fall|winter|{WEEKDAY})|(?i-u:today|yesterday)|"
+    rf"(?:(?:(?:{_DATE_WORD}|{WEEKDAY},?) )*(?:(?:(?:{MONTH}|spring|summer|autumn|fall|winter) [0-9, -]*){{1,2}}|"
+    rf"(?i-u:in|since|around|of) )[0-9]{{4}}|(?i-u:today|yesterday|not long ago)|"
+    rf"(?i-u:last|this) (?:week|weekend|month|year|spring|summer|autumn|fall|winter|{WEEKDAY})|"
     rf"(?:{WORD} ){{1,3}}(?:days?|weeks?|months?|years?|while) ago|(?i-u:in|since) {MONTH})"
 )
 

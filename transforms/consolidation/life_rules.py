@@ -24,11 +24,13 @@ def home() -> list[Rule]:
         Rule("home", "$1", rf"{at_home} {THE}{dwelling} (?:in|of) ({PROPER}){TAIL}", unless=for_a_while),
         Rule("home", "$1", rf"(?:live|moved in) (?:alone|with {FEW}) in ({PROPER}){TAIL}", unless=for_a_while),
         Rule("home", "$1", rf"rent {THE}(?:{WORD} )?(?:flat|house|room|place) in ({PROPER}){WHEN}", ends="never"),
+        Rule("home", "$1", rf"live (?:near|outside|outside of|close to) ({PROPER}){TAIL}", ends="revised"),
         Rule("live in $1$2", "yes", rf"{moved} {place}{WHEN}", unless=unless),
         Rule("live in $1", "no", rf"moved (?:out of|away from) ({PROPER}){WHEN}", yields=False),
         Rule("address", "$1", rf"(?:live at|moved to|the address is) ([0-9]+[a-z]? {WORD}).*", unless="[0-9] ?[ap]m"),
         Rule("household", "alone", r"live (?:alone|by myself|on my own)"),
         Rule("household", "shared", r"(?:live|moved in) (?:with .+|together)", unless="with (?:[^ ]+ )?(?:dog|cat)"),
+        Rule("household", "shared", r"have (?:an?|[0-9]) (?:room|flat|house)mates?"),
     ]
 
 
@@ -53,7 +55,8 @@ def work() -> list[Rule]:
     )
     dismissed = r"(?:got|was|be) (?:laid off|fired|let go|made redundant)"
     out = rf"(?:(?:quit|left|lost|resigned from) {THE}job|resigned|retired|{dismissed})"
-    became = rf"(?:became|become|retrained as|(?:got |was |be )?promoted to|started (?:working )?as|{took} {post} as)"
+    promoted = r"(?:got |was |be )?promoted to"
+    became = rf"(?:became|become|(?:retrained|qualified) as|{promoted}|started (?:working )?as|{took} {post} as)"
     amateur = r"^be an? (?:new|good|bad|decent|terrible|great|keen|amateur|aspiring|slow|fast|better|confident|avid) "
     sport = r"foot|soccer|ball|hockey|rugby|cricket|swim|rowing|tennis|quiz|debate|chess"
     always = "(?: full[- ]time| every day| 5 days a week)?"
@@ -70,13 +73,14 @@ def work() -> list[Rule]:
         ),
         # "A bank" may well be Barclays, so only a sign of change sets one against the other.
         Rule("workplace", "$1", rf"(?:work at|work in|{hired}) an? ({FEW}){TAIL}", ends="marked"),
+        Rule("work at $1", "yes", rf"(?:work at|work in|{hired}) an? ({FEW}){TAIL}"),
         Rule("workplace", "$1", rf"{employed} ({PROPER}){TAIL}", ends="marked", yields=False),
         Rule("employed", "yes", rf"(?:{employed}|work as an?) .+", unless="at (?:night|home|my)|student"),
         Rule("employed", "no", rf"{out}{WHEN}", yields=False),
         Rule("employed", "no", r"be (?:unemployed|retired|between jobs|out of work|jobless)|not have a job"),
         Rule("job", "$1", rf"(?:be|the job is) (?:an?|the) ({job})(?: of {FEW})?{TAIL}", ends="marked", unless=amateur),
         Rule("job", "$1", rf"(?:be|{became}) {THE}((?:head|[Hh]ead|VP|[Dd]irector) of {FEW}){TAIL}", ends="marked"),
-        Rule("job", "$1", rf"(?:got |was |be )?promoted to {THE}({FEW}){TAIL}"),
+        Rule("job", "$1", rf"{promoted} {THE}({FEW}){TAIL}"),
         Rule(
             "team",
             "$1",
@@ -88,6 +92,7 @@ def work() -> list[Rule]:
         Rule("student", "yes", rf"be an? (?:{WORD} ){{0,2}}student{TAIL}", ends="never"),
         Rule("student", "no", rf"(?:graduated|dropped out){WHEN}", yields=False),
         Rule("job", "$1", rf"(?:work as|{became}) {THE}({job}){TAIL}"),
+        Rule("job", "$1", rf"work as an? ({FEW}){TAIL}"),
         Rule("job", "none", rf"(?:be )?retired{WHEN}", yields=False),
         Rule("school", "$1", rf"(?:study at|be a student at|transferred to) {THE}({PROPER}){TAIL}", ends="marked"),
         Rule("work mode", "remote", rf"(?:work (?:remotely|from home)|(?:work|be|went) (?:fully )?remote){always}"),
@@ -105,7 +110,7 @@ def private_life() -> list[Rule]:
     eats = r"(?:eat|started eating|be eating|(?:went|gone|be) back to eating)"
     return [
         Rule("age", "$1$2$3", rf"be ([0-9]+) years old|be an? ([0-9]+)[- ]year[- ]old|turned ([0-9]+){WHEN}"),
-        Rule("partnered", "no", r"be single"),
+        Rule("partnered", "no", r"be single|not be (?:seeing|dating) any(?:one|body)"),
         Rule(
             "partnered", "no", rf"{parted}(?: (?:with|from) my {partner})?{WHEN}|be (?:divorced|widowed)", yields=False
         ),
@@ -117,9 +122,11 @@ def private_life() -> list[Rule]:
         Rule("partner", "$1", rf"{together} ({PROPER}){TAIL}"),
         Rule("partner $1", "yes", rf"{together} ({PROPER}){TAIL}"),
         Rule("partner $1", "no", rf"{parted}(?: with| from)? ({PROPER}){WHEN}", yields=False),
+        Rule("stage", "none", rf"(?:called off|broke off|ended) {THE}engagement{WHEN}", yields=False),
         Rule("pregnant", "yes", r"be (?:[0-9]+ (?:weeks|months) )?pregnant"),
         Rule("pregnant", "no", r"(?:gave birth|had (?:the|my|our) baby).*", yields=False),
         Rule("diet", "$1", rf"{became} (?:an? )?(?:fully |strict )?({diet})(?: diet)?{TAIL}"),
+        Rule("be $1", "yes", rf"{became} (?:an? )?(?:fully |strict )?({diet})(?: diet)?{TAIL}"),
         Rule("diet", "omnivore", rf"{eats} (?:meat|chicken|beef|steak|everything){WHEN}", yields=False),
         Rule("diet", "pescatarian", rf"{eats} (?:fish|seafood){WHEN}", ends="marked", yields=False),
         Rule("eat meat", "no", rf"{became} (?:an? )?(?:vegan|vegetarian){EDGE}{WHEN}", yields=False),

@@ -84,7 +84,7 @@ def _parties(claims: pl.DataFrame) -> pl.DataFrame:
 def _companions(claims: pl.DataFrame) -> pl.DataFrame:
     """Those who take part: "I run a shop with Bob" says what "Bob and I run a shop" does."""
     link = rf"{EDGE}(?P<link>{SOCIAL}|with) "
-    someone = rf"(?:me|{MY} {QUALITY}{listed(*RELATIONS)}(?: {NAME})?|{NAME})"
+    someone = rf"(?:me|us|{MY} {QUALITY}{listed(*RELATIONS)}(?: {NAME})?|{NAME})"
     parts = PREDICATE.str.extract_groups(
         rf"{link}(?P<first>{someone})(?: and (?P<second>{someone}))?(?:[ ,;!]|\.?$)"
     ).struct.unnest()
@@ -142,7 +142,9 @@ def _describe(phrases: pl.DataFrame) -> pl.DataFrame:
         rf"(?P<noun>{listed(*RELATIONS, 'pets')})(?: of mine)?(?:,? (?P<named>.+))?$"
     )
     distinction = pl.col("quality").str.extract(f"({DISTINCTION})")
-    pronouns = {"you": "you", "he": "unknown", "she": "unknown"} | dict.fromkeys(("i", "me", "myself", "we"), "self")
+    pronouns = {"you": "you", "he": "unknown", "she": "unknown"} | dict.fromkeys(
+        ("i", "me", "myself", "we", "us"), "self"
+    )
     kind = pl.coalesce(
         lower.replace_strict(pronouns, default=None, return_dtype=pl.String),
         pl.when(among(noun, "pets")).then(pl.lit("pet")),

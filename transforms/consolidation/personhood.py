@@ -17,7 +17,8 @@ HUMAN_ACT = (
     rf"ha(?:s|ve) an? (?:{WORD} )?(?:twin|sister|brother|wife|husband|girlfriend|boyfriend|interview|degree)|"
     rf"(?:is|was) an? (?:{WORD} ){{0,3}}(?:fan|lover|person|guy|girl|man|woman|owl|runner|player|speaker|smoker)|"
     r"ha(?:s|ve) (?:diabetes|asthma|cancer|twins)|"
-    r"the (?:birthday|wedding|favou?rite|phone number|email|dog|cat|surgery|last day|first day)|"
+    r"the (?:birthday|wedding|favou?rite|phone number|email|dog|cat|surgery|last day|first day|flight|exam|visa|"
+    r"thesis)|"
     rf"{BE} (?:{ADVERB} )?(?:an? )?(?:allergic|pregnant|married|engaged|divorced|promoted|born|vegan|vegetarian|afraid|"
     r"scared|terrified|sick|diagnosed|hired|fired|laid off|learning|studying|training for|dating|expecting|retiring|"
     r"in charge|responsible for|into|obsessed|(?:out|off) sick|on call|ill|single|widowed|homesick|fluent|keen|"
@@ -27,15 +28,21 @@ HUMAN_ACT = (
 LIKELY_HUMAN_ACT = (
     r"(?:(?:moved|relocated|is moving|went|flew|is flying|is going) to (?:the )?[A-Z][a-z]*|bought an?|got an?|"
     r"(?:runs|owns|manages|leads|coaches|teaches|started|opened|founded|wrote) (?:an?|the|our)|teaches [a-z]+|"
-    r"(?:starts|started) (?:at|as|school|college)|joined|left the|is (?:leaving|joining|visiting|writing|working on|"
-    r"from)|wants to|works (?:in|on the)|ran (?:an?|the)|volunteers|collects|paints|bakes|won (?:an?|the)|finished)"
+    r"has been (?:at|with)|gave an? (?:talk|speech)|(?:starts|started) (?:at|as|school|college)|joined|left the|"
+    r"is (?:leaving|joining|visiting|writing|working on|from)|wants to|works (?:in|on the)|ran (?:an?|the)|volunteers|"
+    r"collects|paints|bakes|won (?:an?|the)|finished)"
 )
 # A word that is in no dictionary is taken for a person when it does anything but what places and programs do.
-ANY_ACT = rf"(?:{BE} (?:{ADVERB} )?[a-z]+ing [a-zA-Z0-9]+|(?:will|can|cannot|has|does not|did not) [a-z]+|{VERB})"
+ANY_ACT = rf"(?:(?:will|can|cannot|has|does not|did not) [a-z]+|{VERB}|[a-z]+ (?:an?|the|together))"
+PERSONAL_STATE = (
+    rf"(?:(?:{ADVERB}|so|very|super|not) )*(?:[a-z]+ing|out|off|away|back|late|busy|(?:good|bad|great) (?:at|with)|"
+    rf"{listed('personal_states')}|{listed('nationalities')}$|[0-9]{{1,2}}$|"
+    rf"(?:an?|the|my|our) (?:{WORD} ){{0,3}}(?:[a-z]+(?:ist|ian)|{listed('occupations')}))"
+)
 THING_ACT = (
     rf"(?:(?:will|can|cannot|has|does|does not|did not) )?(?:{listed('thing_verbs')}(?:e?s|e?d)?|"
     rf"{BE} (?:{ADVERB} )?(?:amazing|interesting|stunning|exciting|confusing|running|throwing|failing|costing)|"
-    r"be|been|had|(?:an?|the|some|many|so|no|more|great|good))"
+    r"be (?:an?|the|[a-z]+ed)|been|had|(?:an?|the|some|many|so|no|more|great|good))"
 )
 THING_SHAPE = r"^[^ ]+(?:[^saiouy]s|ing|tion|ment|ness|ity|ex|ix|tech|corp|soft|ware|ify|ly|base|[A-Z0-9][a-z]*)$"
 THING_NOUN = (
@@ -62,9 +69,10 @@ def acts_as_person(predicate: pl.Expr) -> pl.Expr:
 def suggests_person(name: pl.Expr, predicate: pl.Expr) -> pl.Expr:
     """Weaker evidence, which the scope's other sentences may overrule."""
     acts = _says(predicate, ANY_ACT) & ~_says(predicate, THING_ACT)
-    acts &= ~predicate.str.contains(rf"^(?:{ADVERB} )*{BE} ") | predicate.str.contains(rf"^{BE} [a-z]+ing ")
+    acts &= ~predicate.str.contains(rf"^(?:{ADVERB} )*{BE} ") | predicate.str.contains(rf"^{BE} {PERSONAL_STATE}{EDGE}")
     first, last = (is_english_word(name_key(name).str.extract(word)) for word in ("^([^ -]+)", "([^ -]+)$"))
     unheard_of = ~first & ~last & name.str.contains(r"^[^ -]{3,}(?:[ -]\p{Lu}[^ ]+)?$") & ~name.str.contains("[0-9.]")
+    unheard_of |= among(name_key(name), "word_names")
     return ~name.str.contains(THING_SHAPE) & (_says(predicate, LIKELY_HUMAN_ACT) | (acts & unheard_of))
 
 

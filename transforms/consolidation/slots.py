@@ -33,15 +33,17 @@ SWITCHED = r"(?:switched|migrated|moved|changed|upgraded|went back|gone back|por
 
 _CIRCUMSTANCE = (
     r"(?:every|each|daily|weekly|regularly|most|once|twice|a lot|all|on|in|at|with|when|for|after|before|since|"
-    r"because|during|from|until|as|near|by|last|this|today|yesterday|to|so|which|where|instead|about)"
+    r"because|during|from|until|as|near|by|last|this|today|yesterday|to|so|which|where|instead|about|around|over|back|"
+    r"earlier|not long|permanently|an? (?:[a-z]+ ){1,3}(?:ago|before))"
 )
 # Any circumstance: "every morning", "with Bob".
 TAIL = rf"(?:(?:,| {_CIRCUMSTANCE}{EDGE}| [0-9(-]).*)?"
 _REASON = (
     r"(?: (?:for good|completely|entirely|altogether|cold turkey|a while back|for now))?"
-    r"(?:,? (?:because|since|due to|thanks to|for (?:my )?health|after [^ ]+ years)(?: .*)?)?"
+    r"(?:,? (?:because|since|due to|thanks to|for (?:my )?health|for [a-z]+ reasons|after [^ ]+ years)(?: .*)?)?"
 )
-# Only a date or a reason, which do not narrow an event as "after dinner" would.
-WHEN = rf"(?: (?:{DATE}|for good|completely))*{_REASON}"
+_REMARK = r"(?:(?:, | -+ | ?[—–(] ?| and (?:could|never|feel|so far) ).*)?"
+# Only a date, a reason or a remark, which do not narrow an event as "after dinner" would.
+WHEN = rf"(?: (?:{DATE}|for good|completely))*{_REASON}{_REMARK}"
 # A date does narrow a denial: "I do not like Rome in August".
 SINCE = rf"(?: as of .+)?{_REASON}"

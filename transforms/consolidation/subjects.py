@@ -24,6 +24,12 @@ HEADLINE = (
     r"(?:news|update|note|reminder|announcement|fact|thing|confession|psa|ps|context)"
     r"(?: (?:for|from|on|about|to)(?: [a-z]+){1,4})?)(?:[,:!]| -+| ?[—–])"
 )
+ANNOUNCEMENT = (
+    r"(?i-u:(?:(?:I )?(?:just |also )?(?:forgot to|should|want(?:ed)? to|have to|must)|"
+    r"(?:I am )?(?:so )?(?:happy|excited|thrilled|pleased|proud|sad|sorry) to) "
+    r"(?:mention|say|add|share|announce|report|admit|tell you|let you know)|you should know|(?:please )?note)"
+    r"(?: that|[,:])?"
+)
 OPENER = (
     r"(?:(?:(?i-u:actually|also|and|but|so|well|oh|ok|okay|yes|yeah|no|btw|fyi|anyway|plus|now|recently|lately|"
     r"honestly|personally|sadly|unfortunately|luckily|thankfully|finally|currently|nowadays|these days|update|"
@@ -37,8 +43,8 @@ OPENER = (
 REPORT = (
     r"(?:(?:I (?:have |just )?(?:heard|hear|think|believe|guess|suspect|reckon|was told|found out|learned|know)|"
     rf"(?:{MY} {WORD} )?{WORD}(?: {CAPITALISED})? (?:just )?(?:said|says|told (?:me|us)|tells me|mentioned|thinks))"
-    r"(?: that)?|(?i-u:apparently|supposedly|maybe|perhaps|rumou?r has it|word is|heard|(?:it )?(?:seems|(?:looks|"
-    r"sounds|seems) like))(?: that|,)?|[Aa]ccording to [^,]{1,40},) "
+    r"(?: that)?|(?i-u:(?:I am )?(?:pretty|fairly) sure|apparently|supposedly|maybe|perhaps|rumou?r has it|word is|"
+    r"heard|(?:it )?(?:seems|(?:looks|sounds|seems) like))(?: that|,)?|[Aa]ccording to [^,]{1,40},) "
 )
 ADVERB = r"(?:just|also|still|never|always|now|often|usually|sometimes|already|no longer|once|both|all|[a-z]+ly)"
 VERB = (
@@ -113,7 +119,8 @@ def split(claims: pl.DataFrame) -> pl.DataFrame:
 def _unwrapped(claims: pl.DataFrame) -> pl.DataFrame:
     """Add `said` and `reported`. "Bob said he is leaving" stays whole, since it is about Bob."""
     opened = pl.col("claim").str.replace_all("’", "'", literal=True).str.replace_all(r"\s{2,}|[\t\n]", " ")
-    claims = claims.with_columns(said=opened.str.strip_chars().str.replace(rf"^(?:{OPENER})+", ""))
+    opened = opened.str.strip_chars().str.replace(rf"^(?:{OPENER})+", "")
+    claims = claims.with_columns(said=opened.str.replace(rf"^{ANNOUNCEMENT} ((?:I|we|my|our) )", "$1"))
     contracted = (
         rf"^((?:{WORD} ){{0,3}}{WORD})'s ((?:{MONTH}|{AFTER_IS}|[a-z]+ing (?:an?|the|to|for|his|her|my|up|out)) )"
     )
@@ -126,35 +133,35 @@ def _unwrapped(claims: pl.DataFrame) -> pl.DataFrame:
 
 
 def _turned_round(claims: pl.DataFrame) -> pl.DataFrame:
-    """Put "Priya is my manager" and "Teal is my favourite colour" in their usual order, and add `named`."""
+    """Put first whom a claim is about, as "My manager is Priya" does for "Priya is my manager", and add `named`."""
     post = rf"(?:(?:{MY}|{NAME}'s) {QUALITY}{listed(*RELATIONS)})"
     favourite = rf"(?:my|our|{NAME}'s) (?:[a-z-]+ )?favou?rite(?: [a-z]+){{1,2}}?"
-    end = r"(?: now| these days)?[.!]*$"
-    said = (
-        SAID.str.replace(rf"^({NAME}) is (?:now )?({post}){end}", "$2 is $1")
-        .str.replace(rf"^({NAME}) is ({post}),? and (?:s?he|they) ", "$2 $1 ")
-        .str.replace(rf"^({FEW}) (?:is|are|has become) (?:now |still )?({favourite}){end}", "$2 is $1")
-        .str.replace(rf"^({post}|{NAME}) and (?:his|her) ({listed(*RELATIONS)}) ", "$1 and $1's $2 ")
-        .str.replace(rf"^({MY} {AGED}) ({VERB}) ", "$1 child $2 ")
-        .str.replace(rf"^({NAME}) is ({MY} {listed('pets')}){end}", "$2 is $1")
-        .str.replace(r"^(?:[Pp]lease |[Yy]ou can |[Jj]ust )*[Cc]all me ", "I go by ")
-        .str.replace(
-            rf"^(?:[Tt]hey|[Tt]he {WORD}) (?:have |has |just )*({MOVED}) ({MY} {FEW}) (to|until) ", "$2 $1 $3 "
-        )
-        .str.replace(rf"^(?:[Ee]very(?:one|body) (?:on|in)|[Aa]ll of|[Tt]he rest of) ({GROUP}) ", "$1 ")
-        .str.replace(r"^The user('s)? ", "User$1 ")
-        .str.replace(rf"^({NAME}), ({MY} {QUALITY}{listed(*RELATIONS)}), ", "$2 $1 ")
-        .str.replace(
-            rf"^({FEW}) is (?:now |still )?(?:(?:my |our )?(?:new )?home|where (?:I|we) live){end}", "I live in $1"
-        )
-        .str.replace(rf"^({FEW}) is (?:now |still )?(?:my (?:new )?employer|where I work){end}", "I work at $1")
-        .str.replace(rf"^(?:(?:{DATE}|[Ii]t) )?(?:is|was) my ((?:first|last) day) (?:at|with) ", "I had my $1 at ")
-        .str.replace(rf"^({FEW}) is (?:something I (?:really )?(?:love|like|enjoy)|my passion){end}", "I like $1")
+    is_now, end = "is (?:now |still )?", rf"(?: now| these days| {DATE})?[.!]*$"
+    others = rf"(?:[Tt]hey|[Tt]he {WORD}) (?:have |has |just )*"
+    rewrites = (
+        # Relations and groups
+        (rf"({NAME}) {is_now}({post}|{MY} {listed('pets')}){end}", "$2 is $1"),
+        (rf"({NAME}) is ({post}),? and (?:s?he|they) ", "$2 $1 "),
+        (rf"({NAME}), ({post}), ", "$2 $1 "),
+        (rf"({post}|{NAME}) and (?:his|her) ({listed(*RELATIONS)}) ", "$1 and $1's $2 "),
+        (rf"({MY} {AGED}) ({VERB}) ", "$1 child $2 "),
+        (rf"(?:[Ee]very(?:one|body) (?:on|in)|[Aa]ll of|[Tt]he rest of) ({GROUP}) ", "$1 "),
+        (r"The user('s)? ", "User$1 "),
+        # What is said of the speaker, with something else in front
+        (rf"({FEW}) (?:is|are|has become) (?:now |still )?({favourite}){end}", "$2 is $1"),
+        (rf"({FEW}) {is_now}(?:(?:my |our )?(?:new )?home|where (?:I|we) live){end}", "I live in $1"),
+        (rf"({FEW}) {is_now}(?:my (?:new )?employer|where I work){end}", "I work at $1"),
+        (rf"({FEW}) is (?:something I (?:really )?(?:love|like|enjoy)|my passion){end}", "I like $1"),
+        (rf"(?:(?:{DATE}|[Ii]t) )?(?:is|was) my ((?:first|last) day) (?:at|with) ", "I had my $1 at "),
+        (r"(?:[Pp]lease |[Yy]ou can |[Jj]ust )*[Cc]all me ", "I go by "),
+        (rf"{others}({MOVED}) ((?:{MY}|the) {FEW}) (to|until) ", "$2 $1 $3 "),
     )
-    named = SAID.str.extract(rf"^{post}(?: is| is called| is named|'s name is) (?:now )?({NAME}){end}")
-    claims = claims.with_columns(said=said).with_columns(named=named)
+    said = SAID
+    for pattern, replacement in rewrites:
+        said = said.str.replace(f"^{pattern}", replacement)
+    naming = rf"^{post}(?: is| is called| is named|'s name is) (?:now )?({NAME}){end}"
+    claims = claims.with_columns(said=said).with_columns(named=SAID.str.extract(naming))
     # "My wife is Brazilian" and "My manager is OOO" name nobody.
     named = pl.col("named")
-    return claims.with_columns(
-        pl.when(~among(name_key(named), "nationalities"), named != named.str.to_uppercase()).then(named)
-    )
+    is_name = ~among(name_key(named), "nationalities") & (named != named.str.to_uppercase())
+    return claims.with_columns(named=pl.when(is_name).then(named))

@@ -21,7 +21,7 @@ def tools() -> list[Rule]:
     product = listed("products")
     got = r"(?:bought|got|upgraded to|(?:traded|swapped|replaced) .{1,30} (?:for|with))"
     a_fine = rf"{THE}(?:(?:brand new|new|used|old|[0-9]{{4}}|red|blue|black|white|silver|gr[ae]y|green) )*"
-    device = rf"{a_fine}({product}(?: (?:{CAPITALISED}|[0-9][^ ]*|pro|air|mini|max|plus)){{0,2}}?){WHEN}"
+    device = rf"{a_fine}({product}(?: (?:{CAPITALISED}|[0-9][^ ]*|phone|laptop|pro|air|mini|max|plus)){{0,2}}?){WHEN}"
     switched = rf"{SWITCHED} (?:from {THE}{FEW} )?to"
     uses = r"(?:use|chose|prefer|drink|wear|be on|be with|run on|(?:write|code|indent) (?:in|with)|started using)"
     usual = r"(?: [0-9.]+)?(?: as my .+| every [a-z]+| daily| for (?:everything|coding|indentation))?"
@@ -64,7 +64,7 @@ def properties() -> list[Rule]:
     """A value is a name or a number: "My manager is Priya" gives one, and "My manager is kind" does not."""
     attribute = rf"(?:{WORD} ){{0,2}}?{listed('attributes')}(?: (?:for|of|at|on) {FEW})?"
     value = rf"{THE}(?:Dr\.? )?({PROPER}|[^ ]*[0-9@/_][^ ]*(?: [0-9][^ ]*)*)"
-    amount = rf"(?:about |around |roughly )?({NUMBER}k?)(?: ?(?:dollars|euros|pounds|USD|EUR|GBP))?"
+    amount = rf"(?:about |around |roughly |only )?({NUMBER}k?)(?: ?(?:dollars|euros|pounds|USD|EUR|GBP))?"
     quantity = rf"{amount}(%| ?[A-Za-z]+)??(?:(?: an?| per|/) ?(?:hour|week|month|year))?{WHEN}"
     no_quantity = rf"{listed('occasions')} is|[0-9] ?[ap]m| (?:is|to) (?:19|20)[0-9]{{2}}$"
     changed = r"(?:changed|switched|updated|raised|increased|cut|lowered|reduced|set|upped) (?:my|our|the)"
@@ -153,6 +153,8 @@ def habits() -> list[Rule]:
         Rule("$1", "yes", rf"(?:started|be back to|took up|resumed) ([a-z]+ing(?: {FEW})??){WHEN}"),
         Rule("$1", "no", rf"not ({phrase}){SINCE}", unless=NO_HABIT),
         Rule("$1", "no", rf"stopped ([a-z]+ing(?: {phrase})??){WHEN}"),
+        Rule("eat $1$2", "no", rf"avoid ({FEW}){SINCE}|be ({WORD})[- ]free", ends="never"),
+        Rule("drink $1", "no", rf"avoid ({FEW}){SINCE}", ends="never"),
         Rule("$1", "no", rf"used to ({phrase})", yields=False),
         Rule("chose $1", "no", rf"(?:not use|stopped using) ({FEW}){WHEN}", ends="revised", yields=False),
         Rule("$1 is $2", "yes", rf"the ({FEW}) (?:is|are) ({FEW})", unless=denied),
@@ -169,6 +171,7 @@ def habits() -> list[Rule]:
         Rule("keep $1$2", "no", rf"the (?:({pet})|{pet},? ({PROPER}),?) {gone}{TAIL}", yields=False),
         Rule("keep $1", "no", rf"the ({FEW}) (?:was|got|has been) (?:stolen|sold|totall?ed){WHEN}", yields=False),
         Rule("keep $1", "no", rf"{dropped} {THE}({FEW}){arrangement}{WHEN}", yields=False),
+        Rule("keep $1", "no", rf"sold (?:my|our|the) ({FEW}) (?:on|to|for) .+", yields=False),
         Rule("keep $1", "no", rf"not (?:have|need) {THE}({FEW}){SINCE}", ends="revised", yields=False),
         Rule(
             "pursue $1",
@@ -224,15 +227,17 @@ def revisions() -> list[Rule]:
         r"^(?:work|play|go|talk|live|run) with|^(?:[a-z]+[^e ]ed|was|were|had|did|went|got|won|made|took|ran|spent|"
         r"paid) "
     )
-    figure = rf"(?:about |around )?({NUMBER}(?:k| ?[ap]m)?)"
+    figure = rf"(?:about |around )?({NUMBER}(?:k|st|nd|rd|th| ?[ap]m)?)"
     days = rf"((?:{WEEKDAY}s?(?:,| and)? ?)+|(?:the )?(?:morning|evening|night|weekend)s?)"
-    exclusive = r"shifts?|rota|schedule|plan|tier|floor|wing|building|room|project|diet|school|grade|milk"
+    exclusive = r"shifts?|rota|schedule|plan|tier|floor|wing|building|diet|school|grade|milk|hair"
     placed = r"(?:is (?:located |based )?in|(?:has )?(?:moved|relocated) to)"
     linked = rf"(?:{start} (?:at|in|on|with|by|to)|the {FEW} (?:is|are|uses)) "
     return [
         Rule("figure in $1 $3", "$2", rf"({start}) {figure}([^0-9]*)", ends="revised", unless=many),
         Rule("day in $1", "$2", rf"({start}) (?:on|every|in|at) {days}", ends="revised", unless=many),
-        Rule("kind of $1 $3", "$2", rf"(be on|be in|work|drink|teach) {THE}({WORD}) ({exclusive})", ends="revised"),
+        Rule(
+            "kind of $1 $3", "$2", rf"(be on|be in|work|drink|teach|have) {THE}({WORD}) ({exclusive})", ends="revised"
+        ),
         Rule(
             "place of $1", "$2", rf"the ({FEW}) {placed} ({PROPER}){WHEN}", ends="marked", unless=f" (?:in|to) {MONTH}"
         ),

@@ -2,14 +2,14 @@
 
 import polars as pl
 
-from memsift.transforms.consolidation.lexicon import EDGE, FEW, WORD, listed, synonyms
+from memsift.transforms.consolidation.lexicon import EDGE, FEW, MONTH, WORD, listed, synonyms
 from memsift.transforms.patterns import EMOJI
 
 EMPHASIS = (
     r"(?:really|absolutely|totally|truly|definitely|honestly|actually|just|still|also|currently|finally|recently|"
     r"officially|seriously|genuinely|literally|kinda|already|both|right now|now|nowadays|these days|at the moment|"
     r"any ?more|any longer|very much|so much|at all|as well|by the way|btw|though|from now on|going forward|after all|"
-    r"in the end|unfortunately|sadly|of all time|for a living)"
+    r"in the end|at last|lately|at this point|unfortunately|sadly|of all time|for a living)"
 )
 PARTICIPLE = (
     r"(?:[a-z]{2,}[a-df-z]ed|used|quit|made|split|cut|left|sold|bought|become|given|gone|chosen|broken|lost|taken)"
@@ -22,9 +22,9 @@ GRAMMAR = (
     (rf"(?: |[.!…]|{EMOJI})+$", ""),
     (r"not (?:just|only) ", "not-only "),
     (r", (?:just|only) ", "; I "),
-    (rf",? {EMPHASIS}{EDGE}", ""),
+    (rf" \({EMPHASIS}!?\)|,? {EMPHASIS}{EDGE}", ""),
     (r",? (?:in case|if) (?:that|it) (?:matters|helps)$|,? (?:fyi|for the record|just so you know|remember)$", ""),
-    (r",? (?:too|again|instead|lol|haha)$|,? (?:and|but) (?:I )?(?:love|like|enjoy) it(?: here| there)?$", ""),
+    (r",? (?:too|again|instead|lol|haha|ever)$|,? (?:and|but) (?:I )?(?:love|like|enjoy) it(?: here| there)?$", ""),
     (r"^ +", ""),
     (r"^(?:am|is|are) ", "be "),
     (r"^(?:has|have)(?: got)? ", "have "),
@@ -56,11 +56,15 @@ PARAPHRASES = (
         "not like ",
     ),
     (r"^(not like .+|like .+) a lot$", "$1"),
+    (r"^used to (?:love|adore|enjoy) ", "used to like "),
+    (r"^(used to .+?),? but (?:not|(?:I )?(?:do not|stopped|quit))$", "$1"),
     (r"^(drink|eat|play|use|do) (?:a lot of|lots of|loads of|too much|tons of) ", "$1 lots of "),
     (r"^not be (using|living|working) ", "not $1 "),
     (rf"{NOT}(?:living|reside|be (?:living|residing|based|located)|the home is) in ", "${1}live in "),
     (rf"^be an? ({FEW}) resident$|^be a resident of ({FEW})$", "live in $1$2"),
     (r"^the (?:new )?home(?: for (?:me|us)| base)? is ([A-Z])", "live in $1"),
+    (rf"^be in ({FEW}),? (?:and )?(?:I )?(?:have )?(?:been living|lived) here", "live in $1"),
+    (r"^be based out of ", "live in "),
     (rf"^call ({FEW}) home$", "live in $1"),
     (
         r"^(?:made|completed|finished) (?:the|my|our) (?:big )?move |^(?:packed up and|ended up) mov(?:ed|ing) ",
@@ -91,7 +95,10 @@ PARAPHRASES = (
     (rf"{NOT}(?:be )?working ", "${1}work "),
     (rf"{NOT}(liv|us|driv)ing ", "${1}${2}e "),
     (r"^studying ", "study "),
-    (r"^the (?:new |current )?car is (an? )", "drive $1"),
+    (r"^the (?:new |current )?car is (an? )|^(?:bought|got|have) a new car(?:,|:| -)(?: it is)? (an? )", "drive $1$2"),
+    (r"^commute by (?:bike|cycling)|^(?:bike|ride my bike) to work", "cycle to work"),
+    (r"^(?:commute|get to work|go to work) by car", "drive to work"),
+    (r"^(?:commute|get to work|go to work) by ([a-z]+)", "take the $1 to work"),
     (rf"{NOT}own ", "${1}have "),
     (rf"{NOT}have an allergy to ", "${1}be allergic to "),
     (rf"{NOT}have (?:an? )?([a-z]+) allergy$", "${1}be allergic to $2"),
@@ -162,6 +169,7 @@ def gist(wording: pl.Expr) -> pl.Expr:
         .str.replace(rf"^(?:work as|the job is) ((?:{WORD} ){{0,3}}{listed('occupations')}(?: at .*)?)$", "be $1")
         .str.replace(" is (?:on|at) ", " is ")
         .str.replace_all("([0-9])(?:st|nd|rd|th)( |$)", "$1$2")
+        .str.replace_all(rf" ([0-9]{{1,2}}) (?:of )?({MONTH}){EDGE}", " $2 $1")
         .str.replace_all("  +", " ")
         .str.strip_chars()
     )

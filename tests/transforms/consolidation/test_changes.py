@@ -15,6 +15,9 @@ SUPERSEDED = [
     "I live in Seattle | I do not live in Seattle anymore",
     "I work for Siemens | I started a new job at Bosch",
     "I work at Deloitte | I left Deloitte",
+    "I work at Asda | I forgot to mention that I joined Globex a few days before Jan 11, 2025",
+    "I live in Seoul | I moved to Busan around Jan 3, 2025",
+    "I drive a Kia | I sold my Kia, best decision ever",
     "I work at Tesco | I got laid off",
     "I am a junior developer | I got promoted to senior developer",
     "I am on the payments team | I am on the growth team now",
@@ -47,6 +50,7 @@ SUPERSEDED = [
     "The report deadline is March 3 {2025-03-03} | The deadline got pushed to March 17 {2025-03-17}",
     "The launch is on March 3 {2025-03-03} | 2025-04-01 ben: The launch slipped to May 5 {2025-05-05}",
     "My interview is on June 20 {2025-06-20} | They moved my interview to June 24 {2025-06-24}",
+    "Book club is on Thursdays | Book club moved to Mondays",
     "Standup is at 9am | Standup's at 9:30 from now on",
     "Our wedding is on May 6 {2025-05-06} | We postponed the wedding until spring 2026",
     # Hearsay gives way
@@ -56,6 +60,7 @@ SUPERSEDED = [
     "Ana lives in Oslo <Ana> | Ana moved to Porto <Ana>",
     "Ana drives a Kia <Ana> | Ana sold her car <Ana>",
     "The launch is on March 3 <Ana> | The launch has moved to May 5 <Ana>",
+    "The user works at Sony <Ana> | The user works at Sega <Ana>",
     "undated I live in Oslo | undated I moved to Porto",
 ]
 BOTH_HOLD = [
@@ -76,6 +81,9 @@ BOTH_HOLD = [
     "I work at Google | I work at Google Zurich",
     "I am vegetarian | I went vegan for a week",
     "I drink coffee every day | I do not drink coffee after 3pm",
+    "I drink wine | I stopped drinking wine on weekdays in January 2025",
+    "I drink wine | I stopped drinking wine, except at weddings",
+    "The launch is 4 October | The launch is at 9am",
     "I love Italy | I do not like Italy in August",
     "I play guitar | I sold my guitar",
     "I run a bakery | I stopped running",
@@ -110,6 +118,7 @@ REPEATS = [
     "I work as a nurse | I am a nurse",
     "I work at Wise as an engineer | I am an engineer at Wise",
     "My daughter's name is Zoe | I have a daughter called Zoe",
+    "My birthday is 4 October | My birthday is on October 4th",
     "I have two cats | I have got 2 cats",
     "I cannot stand mushrooms | I hate mushrooms",
     "I am allergic to cats | I have a cat allergy",

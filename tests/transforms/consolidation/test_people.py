@@ -9,6 +9,7 @@ SUBJECTS = {
     "I collect stamps": ["Ana"],
     "Bartosz collects stamps": ["Bartosz"],
     "Oyelaran swears by cold showers": ["Oyelaran"],
+    "Grace needs a new laptop": ["Grace"],
     "Will broke his ankle": ["Will"],
     "Esme's allergic to bees": ["Esme"],
     "Henrik's birthday is in May": ["Henrik"],
@@ -40,6 +41,7 @@ SUBJECTS = {
     "My friend Leila is a paramedic | My friend has a boat": ["Ana's friend"],
     "Tariq, my neighbour, keeps bees": ["Tariq"],
     "My girlfriend's dad owns a garage": ["Ana's girlfriend's dad"],
+    "Priya is my neighbour": ["Ana", "Priya"],
     "My wife is Brazilian": ["Ana's wife"],
     # Places, things and pets are nobody
     "I work at Morgan Stanley": ["Ana"],
