@@ -15,7 +15,7 @@ from distributed import Client, KilledWorker, LocalCluster
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.settings import get_current_settings
-from prefect_dask import DaskTaskRunner
+from prefect_dask.task_runners import DaskTaskRunner
 
 from memsift.errors import MemsiftError, TransientError
 from memsift.flows.server import LOOPBACK, NO_TELEMETRY, flush
@@ -35,7 +35,7 @@ def on_cluster(address: str) -> ShardRunner:
 
 
 def _run_shards(address: str, shards: Sequence[Shard], progress: Progress) -> Iterator[ShardOutput]:
-    judge = task(_judge, name="judge_shard", cache_policy=NO_CACHE, persist_result=False, retries=0)
+    judge = task(name="judge_shard", cache_policy=NO_CACHE, persist_result=False, retries=0)(_judge)
     done, total = 0, sum(shard.messages for shard in shards)
     progress("Judging messages", done, total)
     with _connected(address, len(shards)) as runner:

@@ -18,7 +18,7 @@ from memsift.flows.job import Job, run_job
 from memsift.flows.outcome import Outcome
 from memsift.flows.text_free import text_free
 from memsift.settings import Settings
-from memsift.stages.judge import in_this_process
+from memsift.stages.judge import ShardRunner, in_this_process
 from memsift.stages.progress import Progress, silent
 
 ARTIFACT = "memsift-run"
@@ -52,7 +52,7 @@ def run_flow(job: Job, settings: Settings, *, progress: Progress = silent) -> Ou
 
 def run_as_tasks(job: Job, settings: Settings, progress: Progress = silent) -> Outcome:
     """Inside a flow, run the job's stages as tasks and leave an artifact."""
-    runner = in_this_process
+    runner: ShardRunner = in_this_process
     if job.cluster:
         from memsift.flows.cluster import on_cluster
 
@@ -62,7 +62,7 @@ def run_as_tasks(job: Job, settings: Settings, progress: Progress = silent) -> O
         # On a cluster the shards are the tasks. A task around them would be sent to every worker with its arguments.
         if job.cluster and name == "judge":
             return call()
-        return task(text_free, name=name, cache_policy=NO_CACHE, persist_result=False, retries=0)(call)
+        return task(name=name, cache_policy=NO_CACHE, persist_result=False, retries=0)(text_free)(call)
 
     outcome = run_job(job, settings, run_stage=run_stage, runner=runner, progress=progress)
     figures: dict[str, Any] = {**outcome.summary(), **outcome.counts(), "failures": "; ".join(outcome.failures)}

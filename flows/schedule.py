@@ -12,10 +12,10 @@ from zoneinfo import ZoneInfo
 
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
-from prefect.deployments.runner import EntrypointType
+from prefect.client.schemas.objects import State
 from prefect.runner import Runner
 from prefect.schedules import Cron, Schedule
-from prefect.states import State
+from prefect.types.entrypoint import EntrypointType
 
 from memsift.errors import MemsiftError, SettingsError, TransientError
 from memsift.flows.flow import run_as_tasks
@@ -64,14 +64,13 @@ def serve(
 def nightly(job: Job, retry_seconds: tuple[float, ...] = RETRY_SECONDS) -> None:
     """Exports in; memories and a report out. It is tried again if the store is busy or a download fails."""
     attempt = task(
-        _attempt,
         name="attempt",
         cache_policy=NO_CACHE,
         persist_result=False,
         retries=len(retry_seconds),
         retry_delay_seconds=list(retry_seconds),
         retry_condition_fn=_is_transient,
-    )
+    )(_attempt)
     attempt(job)
 
 

@@ -34,7 +34,7 @@ def term_counts(memories: pl.DataFrame) -> pl.DataFrame:
 def related_terms() -> dict[str, set[str]]:
     """For a term of a question, such as "pet", the terms that an answer may have in its place."""
     asked, answered = zip(*(line.split(":") for line in words("search_related")), strict=True)
-    related = defaultdict(set)
+    related: dict[str, set[str]] = defaultdict(set)
     for questions, answers in zip(terms(pl.Series(asked)), terms(pl.Series(answered)), strict=True):
         for term in questions:
             related[term] |= set(answers) - {term}
