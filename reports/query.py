@@ -62,8 +62,8 @@ def run_query(store: Snapshot, query: str) -> pl.DataFrame:
     # DuckDB is handed the rows, so it needs no file at all, not even a temporary one.
     with connect(temp_directory="") as database:
         offered = tables(store)
-        for name, rows in offered.items():
-            database.register(name, rows)
+        for name, table in offered.items():
+            database.register(name, table)
         database.execute("SET enable_external_access = false; SET lock_configuration = true")
         try:
             statements = database.extract_statements(query)
