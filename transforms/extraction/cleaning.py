@@ -102,6 +102,7 @@ _PADDING = (
     (r"^(?i:just) (yesterday|last|this morning)\b", "$1"),
     (rf"(?i),? \b(?:{_LAUGHTER}|btw|tbh|fyi|ngl|omg|ugh|smh|by the way|to be honest)\b", ""),
     (r"(?i), (?:you know|like|um|uh|I mean|honestly),", ","),
+    (rf"(?i)^((?:\S+ ){{3,}}\S*\w),? {AUXILIARY} not (?:I|we|they)[?.!]*$", "$1"),
     (rf"(?i)(?:, {_TAG}[?.!]*| though[.!]*)$", ""),
     (r"(?i), (?:so )?(?:sorry (?:for|about)|thanks for|thank you for) [^,]+$", ""),
     (r"^[\s,.;:!…–—-]+|[\s,.;!…–—-]+$", ""),

@@ -38,7 +38,7 @@ _SHORTENED = (
 _COMMENT = r"(?i)^(?:I (?:know|hope|feel|felt|agree|am glad)|here is to)\b|\byou\b.*[^?]$"
 _ORIGIN = r"(?i)\b(?:took|snapped|painted|drew|made|got|bought|found) (?:it|them|this|that)\b|\b(?:pic|photo)"
 _OWN = r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur|me)\b"
-_POINTS_AT_PICTURE = r"(?i)^(?:\S+ ){0,3}(?:this|these|here|shared)\b"
+_POINTS_AT_PICTURE = r"(?i)\b(?:this|these)\b|^(?:\S+ ){0,3}(?:here|shared)\b"
 
 
 def add_context(frame: pl.DataFrame) -> pl.DataFrame:

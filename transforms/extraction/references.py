@@ -47,7 +47,9 @@ _AS_REFERENT = (
     ("^My ", "my "),
 )
 _PERSONAL = r"\b(?i:he|she|him|his|her)\b"
-_SOMEONE_FIRST = rf"\b(?:girl|boy|woman|man|lady|guy|person|someone|character)\b.*{_PERSONAL}"
+_STRANGER = r"(?:girl|boy|woman|man|lady|guy|person|someone|character)"
+_SOMEONE_FIRST = rf"\b{_STRANGER}\b.*{_PERSONAL}"
+_ANYONE = rf"(?i:\b(?:{_STRANGER}|{RELATION}s?|\w{{3,}}(?:er|or|ist)))\b|. \p{{Lu}}\p{{Ll}}"
 
 _NEW_OBJECT = (
     rf"^(?:.{{0,25}}, )?(?:I|[Ww]e) (?:(?:{AUXILIARY}|{ADVERB}|been) )*\w+(?: (?:to|on|at|in|up|out|for))? "
@@ -68,6 +70,10 @@ _NO_THING = (
 _OCCASION = rf"^(?i:it) (?:(?:{AUXILIARY}|been|such|{ADVERB}) )+(?:an?|like) "
 _COMPANY = rf"(?i:my) (?:\w+ )?(?:{RELATION}s?|family|team|children)(?: {_NAME})?"
 
+_TIME_WORD = (
+    r"(?i:this (?:morning|afternoon|evening|week|weekend|month|year|summer|winter|spring|fall|past|time|way|\w+day)"
+    r"|these days)"
+)
 # An "it" that stands for nothing, or for what the sentence itself goes on to say; and the "this" of "this week".
 _NO_REFERENCE = (
     rf"(?i)\bit (?:(?:{AUXILIARY}|{ADVERB}|been|be|not|feels?|felt|seems?) )+(?:(?:[b-z][\w-]+ |a[\w-]{{2,}} ){{1,2}}"
@@ -75,7 +81,7 @@ _NO_REFERENCE = (
     r"|(?:rain|snow)ing|time\b|my birthday|a while|all about|moments)"
     r"|\b(?:(?:made|make) it|take it easy|it (?:turns|turned) out|it (?:sucks|hurts|helps) (?:to|when|that)"
     r"|it (?:feels|felt) like all|it means [a-z ]+ that|when it comes|one of (?:my|our|the)|(?:find|makes?) it \w+ to"
-    r"|this (?:morning|afternoon|evening|week|weekend|month|year|summer|winter|spring|fall|past|time|\w+day))\b"
+    rf"|{_TIME_WORD})\b"
 )
 _OPENS_WITH_PRONOUN = (
     r"(?i)^(?:(?:I (?:think|know|hope|guess|believe|feel|bet|agree|am sure|am glad)|\w+ly,?) )?"
@@ -91,7 +97,7 @@ _POINTS_BACK = (
 _POINTS_OUT = (
     r"\bit (?:brings|gives|offers|provides)$|\b(?:me|us|go|went|live|lived|move) there$"
     r"|\b(?:trip|trips|been|back|going|moved|moving|work|worked) there\b|^[^,]*\b(?:reason|story|idea) behind it$"
-    r"|\b(?:with|of|in) that [a-z]+(?:$|,)"
+    r"|\b(?:with|of|in|to|on|about) that [a-z]+(?:$|,)|^I (?:\w+ ){1,3}an? (?:bunch|few|couple|lot) of them"
     r"|\b(?:like (?:that|this)|the same way|(?:a few|some|one|two) more)(?:$|,| last\b)"
 )
 _ANTECEDENT = (
@@ -103,6 +109,8 @@ _LEANS = (
     rf"(?i)^(?:\S+ ){{0,3}}(?:this|these|those) [a-z]+(?:$|,| {_FUNCTION_WORD})|\bsimilar\b"
     rf"|^(?:the (?:\S+ ){{1,6}}|everyone ){ADVERBS}(?:was|were|{PAST_VERB})\b"
 )
+# Beside a picture, "this" and "this cake" point at it, while "this great deal" only introduces something.
+_SHOWS = rf"(?i)\bth(?:is|ese)(?: [a-z]+)?(?:$|,| - | {_FUNCTION_WORD})"
 # Between people, "the plot is thin" goes on about whatever they have been discussing.
 _DEFINITE = r"^(?i:the) [a-z]"
 
@@ -122,7 +130,9 @@ def resolve_references(frame: pl.DataFrame) -> pl.DataFrame:
     leans = claim.str.replace_all(_NO_REFERENCE, "_").str.contains(_LEANS) & ~claim.str.contains(PARTICULAR)
     goes_on = claim.str.contains(_DEFINITE) & ~claim.str.contains(f"{FIRST_PERSON}|{PARTICULAR}")
     goes_on &= pl.col("among_people") & pl.col("borrowed").is_null()
-    needs_more = goes_on | ((fragment | leans) & (claim.str.count_matches(" ") < _SELF_EXPLAINING))
+    shows = claim.str.replace_all(_TIME_WORD, "").str.contains(_SHOWS) & ~claim.str.contains(PARTICULAR)
+    shows &= pl.col("attached").any().over("message_id")
+    needs_more = goes_on | shows | ((fragment | leans) & (claim.str.count_matches(" ") < _SELF_EXPLAINING))
     return frame.update(changed.select("row", "dangling"), on="row").with_columns(
         fragment=fragment, dangling=(pl.col("dangling") | needs_more) & _open_to_change() & ~pl.col("attached")
     )
@@ -140,6 +150,9 @@ def _mark_dangling(frame: pl.DataFrame) -> pl.DataFrame:
         before=pl.when(plain.str.contains(_POINTS_BACK)).then(plain.str.replace(f"(?:{_POINTS_BACK}).*", ""))
     )
     lacks_antecedent = ~before.str.contains(_ANTECEDENT) | (content_words(before) == 0)
+    lacks_antecedent |= (
+        plain.str.contains(r"\b(?:he|him|she)\b") & ~plain.str.contains(_ANYONE) & ~opens_with_name(plain)
+    )
     return frame.with_columns(
         dangling=(plain.str.contains(f"{_POINTS_OUT}|{_OPENS_WITH_PRONOUN}") | lacks_antecedent).fill_null(False)
     )

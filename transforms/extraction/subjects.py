@@ -9,6 +9,7 @@ from memsift.transforms.extraction.grammar import (
     FINITE_VERB,
     MODAL,
     PAST_VERB,
+    PLAIN_VERB,
     PREPOSITION,
     WH_WORD,
     rewrite,
@@ -49,7 +50,8 @@ _STATE = (
 _AFTER_I_AM = (
     rf"^{ADVERBS}(?:{_STATE} (?:{PREPOSITION}|that|you|[a-z]+ing)\b|(?:about|off) to |[a-z]+ing (?:{_OBJECT}|\w+ \w))"
 )
-_SURELY_MINE = r"^(?:hoping|thinking (?:I|we)|wondering)\b"  # a clause follows these, so a later verb proves nothing
+# A clause follows these, so a later verb proves nothing.
+_SURELY_MINE = rf"^(?:hoping|thinking (?:I|we)|wondering|going to {PLAIN_VERB})\b"
 # "Inspired by Ana, I paint" and "Moving to Oslo, I sold my car" lack no subject, and nor does "Morning all".
 _HAS_SUBJECT = (
     r"^\w+ed (?:on|with)\b[^,]*, |^\w+ed by\b|^\w+ing\b(?:[^,]|,\d)*, (?:I|we|my|it|the)\b"
@@ -59,10 +61,10 @@ _HAS_SUBJECT = (
 # "Moved to Oslo?" asks, and "Moved to Oslo, any tips?" tells first.
 _ASKS_AFTERWARDS = rf"(?i), (?:so )?(?:any|{WH_WORD}|{MODAL}) "
 _NAME_LIKE_ADVERB = r"^(?i:carly|marly|beverly|kimberly|everly|waverly)\b"
-_LATER_CLAUSES = r"(?:, it| - | (?:but|so|because|and it) ).*"
+_LATER_CLAUSES = r"(?:, (?:it|they|we|I)| - | (?:but|so|because|and (?:it|they|we|I)) ).*"
 _BEYOND_PHRASE = r"^\S+ \S+|\bto \w+|(?:[,;:]| - | (?:and|but|so|because|that|which|when|who|you|I|we) ).*"
 _GERUND_AS_SUBJECT = (
-    rf"^{ADVERBS}\w+ing\b.*\b(?:is|was|has|{MODAL}|{_AFFECTS}|sounds|seems|feels|[a-z]+s (?:me|us|you))\b"
+    rf"^{ADVERBS}\w+ing\b.*\b(?:is|are|was|has|{MODAL}|{_AFFECTS}|sounds|seems|feels|[a-z]+s (?:me|us|you))\b"
 )
 
 

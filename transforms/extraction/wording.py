@@ -4,8 +4,11 @@ import polars as pl
 
 from memsift.transforms.extraction.cleaning import unshield
 from memsift.transforms.extraction.grammar import (
+    ADVERBS,
+    AUXILIARY,
     FIRST_PERSON,
     PARTICULAR,
+    PAST_VERB,
     capitalised,
     opens_with_name,
     uncapitalised,
@@ -30,14 +33,30 @@ def add_body(frame: pl.DataFrame) -> pl.DataFrame:
     claim = pl.col("claim")
     rewritable = pl.col("reason").is_null() & pl.col("english") & pl.col("reported").is_null() & ~pl.col("unmerged")
     rewritable &= ~pl.col("trusted") & ~pl.col("no_clause") & ~claim.str.contains(_FORMULA)
-    rewritable &= ~(pl.col("dangling") & claim.str.contains(_STRANGER) & ~claim.str.contains(FIRST_PERSON))
+    rewritable &= ~(pl.col("dangling") & claim.str.contains(_STRANGER) & ~claim.str.contains(r"\b(?:I|me|[Mm]y)\b"))
     frame = frame.with_columns(
         told=pl.when(rewritable).then(claim),
         listener=pl.when(claim.str.contains(_PERSONAL_YOU) & ~claim.str.contains(_GENERIC_YOU)).then("listener"),
     )
-    return third_person(frame, "told").with_columns(
+    return third_person(_mark_names(frame), "told").with_columns(
         quote=pl.col("rewritten").is_null() & ~pl.col("trusted"),
         body=pl.coalesce("rewritten", capitalised(claim).str.replace("^Let us ", "Let's ")),
+    )
+
+
+def _mark_names(frame: pl.DataFrame) -> pl.DataFrame:
+    """Add `name_first`. An ordinary word, such as Shadow, is a name where the part also has it inside a sentence."""
+    claim = pl.col("claim")
+    inside = claim.str.extract_all(r"[a-z] \p{Lu}\p{Ll}{3,}(?:$|,| [a-z])").alias("first")
+    names = (
+        frame.select("part_id", inside)
+        .explode("first")
+        .select("part_id", pl.col("first").str.extract(r" (\w+)"), used_as_name=True)
+        .unique()
+    )
+    frame = frame.with_columns(first=claim.str.extract(rf"^(\w+) {ADVERBS}(?:{AUXILIARY}|{PAST_VERB}) "))
+    return frame.join(names, on=["part_id", "first"], how="left", maintain_order="left").with_columns(
+        name_first=opens_with_name(claim) | pl.col("used_as_name").fill_null(False)
     )
 
 
@@ -46,7 +65,7 @@ def memory_text() -> pl.Expr:
     claim, name, body = pl.col("claim"), pl.col("name"), pl.col("body")
     # A dated fact about a definite thing needs no witness: "The launch is on April 14, 2026".
     on_record = claim.str.contains("^[Tt]he ") & pl.col("event_start").is_not_null() & ~claim.str.contains(_OPINION)
-    plain = (claim.str.contains(FIRST_PERSON) | opens_with_name(claim) | on_record) & pl.col("named")
+    plain = (claim.str.contains(FIRST_PERSON) | pl.col("name_first") | on_record) & pl.col("named")
     attributed = (
         pl.when("quote")
         .then(pl.format('{} {}: "{}"', name, pl.col("reported").fill_null("said"), body))

@@ -46,6 +46,8 @@ REWRITES = {
     "I'm asthmatic, brb": "Ana is asthmatic",
     "I'm on a low-salt diet right now": "Ana is on a low-salt diet right now",
     "I row on Sunday mornings": "Ana rows on Sunday mornings",
+    "I named the kitten Pepper | Pepper has a sore paw": "Pepper has a sore paw",
+    "Baking bread and mending clocks are my hobbies": "Baking bread and mending clocks are Ana's hobbies",
     "Bob likes pasta": "Bob likes pasta",
     "The office closes at six": "Ana said the office closes at six",
     "ben: hi | Oh wow, Ben, I adopted a lurcher lol": "Ana adopted a lurcher",
