@@ -34,6 +34,7 @@ _NO_REPLY = (
 )
 _HAS_SUBJECT = (
     r"(?i)\b(?:i|we|im|ive|you)\b|^(?:my \w+|he|she|they) \w+ \w+ \w+|^(?:that|this|there)\b ?(?:['’]s|is|was|sounds)"
+    r"|^th[eo]se (?:are|were)\b"
 )
 _CLOSING_HEDGE = r"(?i) i (?:think|guess|believe)\W*$"
 _HAS_VERB = (
@@ -90,7 +91,11 @@ def join_fragments(sentences: pl.DataFrame, gap_seconds: int, limit: int) -> pl.
     continues = pl.col("joins") & (stretch == stretch.shift()) & (pl.col("size") <= limit // 3)
     sentences = sentences.with_columns(continues=continues).with_columns(group=(~pl.col("continues")).cum_sum())
 
-    separator = pl.when(pl.col("item") & pl.col("item").shift()).then(pl.lit("; ")).otherwise(pl.lit(" "))
+    separator = (
+        pl.when(pl.col("item") & pl.col("item").shift() & ~before.str.contains("[:.]$"))
+        .then(pl.lit("; "))
+        .otherwise(pl.lit(" "))
+    )
     unbulleted = text.str.replace(f"^{LIST_BULLET}", "")
     led = pl.when(pl.col("item") & pl.col("joinable") & (pl.col("size") <= limit // 2)).then(
         pl.col("lead_in") + " " + unbulleted

@@ -24,6 +24,7 @@ _VERBATIM = (
     r'"[^"]{1,200}"|`[^`]+`|(?:https?://|www\.)\S*[\w/]|\B\'\p{Lu}[^\']{1,60}\'\B'
     rf"| (?:\p{{Lu}}\p{{Ll}}+ )+(?:{_TITLE_WORD} )+\p{{Lu}}\p{{Ll}}+(?: \p{{Lu}}\p{{Ll}}*)*"
     r"|\b(?:War|Part|Phase|Type|Level|Stage|Class|Act|Volume|Chapter|Calculus) I\b|\bI[/-](?:O|\d+)\b"
+    r"| Let's \p{Lu}\w+"
 )
 
 _LAUGHTER = r"(?:a?(?:ha){2,}h?|(?:he){2,}|lo+l|lmf?ao+)"
@@ -32,7 +33,8 @@ _TYPOGRAPHY = (
     ("[“”]", '"'),
     (rf"^(?:{LIST_BULLET}|#+ )|{EMOJI}|(?:^| )(?:[:;]-?[()DPp]+|<3)(?: |$)", " "),
     (r"\p{Cf}|\*\*", ""),
-    (r" (?:--|–|—) |—|\b- ", " - "),
+    (r" (?:--|–|—) |—", " - "),
+    (r"([a-z]{4})- ", "$1 - "),
     (r"\s+", " "),
     (r"^ | $", ""),
 )

@@ -141,7 +141,7 @@ def capitalised(text: pl.Expr) -> pl.Expr:
 
 def uncapitalised(text: pl.Expr) -> pl.Expr:
     """Fit to continue a sentence: an ordinary first word loses its capital, and a name keeps it."""
-    first = text.str.extract(r"^(\p{Lu}\p{Ll}*)(?:[ ,:-]|$)")
+    first = text.str.extract(r"^(\p{Lu}\p{Ll}*)(?:[ ,-]|$)")
     starts_name = text.str.contains(r"^\w+ \p{Lu}\p{Ll}") & ~first.str.contains(f"{_FUNCTION_WORD}|ing$")
     ordinary = _is_common_word(first) & (first != "I") & ~starts_name
     return pl.when(ordinary).then(text.str.head(1).str.to_lowercase() + text.str.slice(1)).otherwise(text)

@@ -79,7 +79,7 @@ _NO_REFERENCE = (
     rf"(?i)\bit (?:(?:{AUXILIARY}|{ADVERB}|been|be|not|feels?|felt|seems?) )+(?:(?:[b-z][\w-]+ |a[\w-]{{2,}} ){{1,2}}"
     r"(?:for \w+ )?(?:to [a-z]+|that|how|when|what|seeing|having|being|knowing|getting)\b"
     r"|(?:rain|snow)ing|time\b|my birthday|a while|all about|moments)"
-    r"|\b(?:(?:made|make) it|take it easy|it (?:turns|turned) out|it (?:sucks|hurts|helps) (?:to|when|that)"
+    r"|\b(?:(?:made|make) it(?: (?:to|through|home|back|happen|work)|$)|take it easy|it (?:turns|turned) out|it (?:sucks|hurts|helps) (?:to|when|that)"
     r"|it (?:feels|felt) like all|it means [a-z ]+ that|when it comes|one of (?:my|our|the)|(?:find|makes?) it \w+ to"
     rf"|{_TIME_WORD})\b"
 )
@@ -113,6 +113,11 @@ _LEANS = (
 _SHOWS = rf"(?i)\bth(?:is|ese)(?: [a-z]+)?(?:$|,| - | {_FUNCTION_WORD})"
 # Between people, "the plot is thin" goes on about whatever they have been discussing.
 _DEFINITE = r"^(?i:the) [a-z]"
+_TAKES_AS_KNOWN = (
+    r"\b(?:(?:for|by|about) the|that|those|these) [a-z]+(?: too)?$|\bthat [a-z]+ (?:in|on|with) |^\w+ing was "
+)
+    r"\b(?:(?:for|by|about) the|that|those|these) [a-z]+(?: too)?$|\bthat [a-z]+ (?:in|on|with) |^\w+ing was "
+)
 
 
 def resolve_references(frame: pl.DataFrame) -> pl.DataFrame:
@@ -128,7 +133,8 @@ def resolve_references(frame: pl.DataFrame) -> pl.DataFrame:
         & pl.col("borrowed").is_null()
     )
     leans = claim.str.replace_all(_NO_REFERENCE, "_").str.contains(_LEANS) & ~claim.str.contains(PARTICULAR)
-    goes_on = claim.str.contains(_DEFINITE) & ~claim.str.contains(f"{FIRST_PERSON}|{PARTICULAR}")
+    terse = (claim.str.count_matches(" ") < _SELF_EXPLAINING) & claim.str.contains(_TAKES_AS_KNOWN)
+    goes_on = ((claim.str.contains(_DEFINITE) & ~claim.str.contains(FIRST_PERSON)) | terse) & ~claim.str.contains(PARTICULAR)
     goes_on &= pl.col("among_people") & pl.col("borrowed").is_null()
     shows = claim.str.replace_all(_TIME_WORD, "").str.contains(_SHOWS) & ~claim.str.contains(PARTICULAR)
     shows &= pl.col("attached").any().over("message_id")

@@ -19,7 +19,7 @@ from memsift.transforms.schemas import DRAFTS, SENTENCES
 _PICTURE_OF = r"(?:an? (?:photo\w*|picture|image) of |there (?:is|are) )"
 _ATTACHMENTS = (
     (rf"(?i)^\[(?:photo|image|picture): {_PICTURE_OF}?(.+)\]$", "I shared a photo of $1"),
-    (r"^(I shared a photo of [\w ]+?) (?:that )?(?:is|are) (\w+ing)\b", "$1 $2"),
+    (r"^(I shared a photo of [\w ]+?) (?:that )?(?:is|are) (\w+(?:ing|ed)|lit|on|in)\b", "$1 $2"),
     (r"^\[([aeiou]\w+): (.+)\]$", "I shared an $1: $2"),
     (r"^\[(\w[\w ]*): (.+)\]$", "I shared a $1: $2"),
 )

@@ -40,6 +40,7 @@ _DROPPED_SUBJECTS = (
     (r"^been (?:ages|a (?:while|minute|long time)|(?:too|so) long|forever|great|nice|fun)\b", "It has $0"),
     (rf"^{ADVERBS}(?:super )?{_FEELING} (?:{PREPOSITION}|that)\b", "I am $0"),
     (r"^(?:really|also|just) (?:like|need|want) [a-z]", "I $0"),
+    (rf"^{ADVERBS}(?:glad|happy) (?:I|we|my)\b", "I am $0"),
     (rf"^{ADVERBS}been\b", "I have $0"),
     (rf"^{ADVERBS}(?:{_AFTER_I})", "I $0"),
 )
@@ -51,7 +52,7 @@ _AFTER_I_AM = (
     rf"^{ADVERBS}(?:{_STATE} (?:{PREPOSITION}|that|you|[a-z]+ing)\b|(?:about|off) to |[a-z]+ing (?:{_OBJECT}|\w+ \w))"
 )
 # A clause follows these, so a later verb proves nothing.
-_SURELY_MINE = rf"^(?:hoping|thinking (?:I|we)|wondering|going to {PLAIN_VERB})\b"
+_SURELY_MINE = rf"^(?:hoping|trying to [^,]* but|thinking (?:I|we)|wondering|going to {PLAIN_VERB})\b"
 # "Inspired by Ana, I paint" and "Moving to Oslo, I sold my car" lack no subject, and nor does "Morning all".
 _HAS_SUBJECT = (
     r"^\w+ed (?:on|with)\b[^,]*, |^\w+ed by\b|^\w+ing\b(?:[^,]|,\d)*, (?:I|we|my|it|the)\b"

@@ -16,6 +16,7 @@ _CLAUSE_START = (
 )
 _JOINT_SUBJECTS = (
     (rf"^(?i:me|I|myself) and ({_COMPANION}) ({AUXILIARY}|\w+ed|went|got|met|just|both|l[io][vk]e)\b", "$1 and I $2"),
+    (rf" me and (my \w+) ({AUXILIARY}|\w+ed|went|got|met)\b", f" {_JOINT_I} and $1 $2"),
     (rf"({_CLAUSE_START}{_COMPANION},? (?:and|&)) I\b", f"$1 {_JOINT_I}"),
     (r"\band I (are|were|both)\b", f"and {_JOINT_I} $1"),
     (rf"\b{_JOINT_I} am\b", "I am"),

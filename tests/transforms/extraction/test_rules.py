@@ -48,6 +48,8 @@ REWRITES = {
     "I row on Sunday mornings": "Ana rows on Sunday mornings",
     "I named the kitten Pepper | Pepper has a sore paw": "Pepper has a sore paw",
     "Baking bread and mending clocks are my hobbies": "Baking bread and mending clocks are Ana's hobbies",
+    "I got a B- in Latin": "Ana got a B- in Latin",
+    "I use Let's Encrypt": "Ana uses Let's Encrypt",
     "Bob likes pasta": "Bob likes pasta",
     "The office closes at six": "Ana said the office closes at six",
     "ben: hi | Oh wow, Ben, I adopted a lurcher lol": "Ana adopted a lurcher",
