@@ -116,8 +116,6 @@ _DEFINITE = r"^(?i:the) [a-z]"
 _TAKES_AS_KNOWN = (
     r"\b(?:(?:for|by|about) the|that|those|these) [a-z]+(?: too)?$|\bthat [a-z]+ (?:in|on|with) |^\w+ing was "
 )
-    r"\b(?:(?:for|by|about) the|that|those|these) [a-z]+(?: too)?$|\bthat [a-z]+ (?:in|on|with) |^\w+ing was "
-)
 
 
 def resolve_references(frame: pl.DataFrame) -> pl.DataFrame:
