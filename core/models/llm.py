@@ -1,5 +1,6 @@
 """A language model behind an OpenAI-compatible endpoint."""
 
+import multiprocessing
 import os
 import re
 import threading
@@ -137,7 +138,16 @@ class Endpoint:
         # Unlike an executor, this pool does not make Ctrl-C wait for the requests under way.
         with self._client() as client, ThreadPool(self.options.concurrency) as pool:
             replies = pool.imap_unordered(lambda place: (place, self._ask(client, prompts[place])), range(len(prompts)))
-            yield from ((place, reply) for place, reply in replies if reply is not None)
+            pending = len(prompts)
+            while pending:
+                try:
+                    # Once Polars has set its signal handler, a wait without a time limit no longer notices Ctrl-C.
+                    place, reply = replies.next(timeout=0.5)
+                except multiprocessing.TimeoutError:
+                    continue
+                pending -= 1
+                if reply is not None:
+                    yield place, reply
 
     def _client(self) -> "OpenAI":
         import openai

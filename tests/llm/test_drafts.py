@@ -120,6 +120,7 @@ def test_neither_text_nor_name_can_forge_a_turn(text, name):
         ("ana: I like pizza a lot", "Ana enjoys pizza"),
         ("ana: I have two kids and earn 50k", "Ana has 2 kids and earns 50,000"),
         ("ana: I don't eat meat", "Ana does not eat meat"),
+        ("ana: Can't swim at all", "Can't swim, says Ana"),
         ("ana: I don't like olives", "Ana dislikes olives"),
         ("ana: I don't eat meat, I'm vegan", "Ana is vegan"),
         ("ana: I don't like tea but I like coffee", "Ana likes coffee"),

@@ -72,7 +72,7 @@ def faults(memories: pl.DataFrame, cited: pl.DataFrame, turns: pl.DataFrame, tim
         known=pl.concat_str(said, "reworded", nameable, separator=" "),
         written="text",
         content=undated,
-        names=undated.str.extract_all(r"\p{Lu}[\p{L}\p{M}]+").list.join(" "),
+        names=undated.str.extract_all(r"\p{Lu}[\p{L}\p{M}]+(?:['’]t)?").list.join(" "),
         present="present",
         negated=_spelt(said).str.extract_all(_NEGATED_IN_CHAT).list.join(" "),
         affirmed=_spelt(said).str.replace_all(_NEGATED_IN_CHAT, " "),
