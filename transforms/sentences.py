@@ -66,7 +66,7 @@ _RUN_TOGETHER = (
     r"((?:I|My|We|The|It|This|They|He|She|And|But|What|How|Anyway)[ ,'’])"
 )
 _NO_END = (
-    rf"""(?:^|[\s("{_CUT}])(?:(?i:{listed("abbreviations")})|[A-HJ-Z])\. +""",
+    rf"""(?:^|[\s("{_CUT}])(?:(?i:{listed("abbreviations")})|[A-HJ-Z]|[A-TV-Z]\.[A-Z])\. +""",
     rf"(?:^|\n\s*{_CUT})[ \t]*\d{{1,2}}\. +",
 )
 _NO_END_BEFORE = (

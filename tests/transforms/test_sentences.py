@@ -36,6 +36,7 @@ def test_no_messages_give_no_sentences():
         ["We leave at 9 a.m. on Monday.", "Bring maps, food etc. and a coat."],
         ['I saw "Hail! Caesar" twice.', "Great film 🎉"],
         ["It went well! 🎉", "More later"],
+        ["I read C.S. Lewis.", "He is good."],
         ["I sold the van :)", "Anyway, how are you?"],
         ["My login is [secret:password].", "I like tea."],
         ["My new bike", "[photo: a bike. It is red]"],

@@ -64,7 +64,7 @@ _ENDINGS = (
         r"'s (delayed|late|dying|dead|about to \w+|due|sick|ill|pregnant)($|,| (?:again|today|on|in|by|with|so|and)\b)",
         " is $1$2",
     ),
-    (r"^(\p{Lu}\p{Ll}+)'s ((?:my|our)\b|\w+(?:$|[,;]| -))", "$1 is $2"),
+    (r"^(\p{Lu}\p{Ll}+)'s ((?:my|our)\b|\w+(?:$|;| -))", "$1 is $2"),
     (r"\b([Ii])ts (an?|the|so|all|not|been|really|just|very|my|pretty|quite)\b", "${1}t is $2"),
     (r"\bI myself\b", "I"),
     (r"\bis been\b", "has been"),

@@ -72,14 +72,15 @@ _COMPANY = rf"(?i:my) (?:\w+ )?(?:{RELATION}s?|family|team|children)(?: {_NAME})
 
 _TIME_WORD = (
     r"(?i:this (?:morning|afternoon|evening|week|weekend|month|year|summer|winter|spring|fall|past|time|way|\w+day)"
-    r"|these days)"
+    r"|this journey|these days)"
 )
 # An "it" that stands for nothing, or for what the sentence itself goes on to say; and the "this" of "this week".
 _NO_REFERENCE = (
     rf"(?i)\bit (?:(?:{AUXILIARY}|{ADVERB}|been|be|not|feels?|felt|seems?) )+(?:(?:[b-z][\w-]+ |a[\w-]{{2,}} ){{1,2}}"
     r"(?:for \w+ )?(?:to [a-z]+|that|how|when|what|seeing|having|being|knowing|getting)\b"
     r"|(?:rain|snow)ing|time\b|my birthday|a while|all about|moments)"
-    r"|\b(?:(?:made|make) it(?: (?:to|through|home|back|happen|work)|$)|take it easy|it (?:turns|turned) out|it (?:sucks|hurts|helps) (?:to|when|that)"
+    r"|\b(?:(?:made|make) it(?: (?:to|through|home|back|happen|work)|$)|take it easy"
+    r"|it (?:turns|turned) out|it (?:sucks|hurts|helps) (?:to|when|that)"
     r"|it (?:feels|felt) like all|it means [a-z ]+ that|when it comes|one of (?:my|our|the)|(?:find|makes?) it \w+ to"
     rf"|{_TIME_WORD})\b"
 )
@@ -89,12 +90,13 @@ _OPENS_WITH_PRONOUN = (
     rf"|^(?:that|especially [^,]*$|(?:both|each|I \w+ that) (?:{AUXILIARY}|of them|it|they))\b"
 )
 _POINTS_BACK = (
-    r"(?i)\b(?:it|them|him|her|they|he|she|these|those)\b|\b(?:this|that|the other|another) one\b"
+    r"(?i)\b(?:it|them|him|his|her|they|he|she|these|those)\b|\b(?:this|that|the other|another) one\b"
     rf"|\b(?:this|that|there|one)(?:$|[,;]| - | (?:{PREPOSITION}|and|but|too|last|next|yesterday|tomorrow)\b)"
     r"|\bthis (?:is|was|will|would)\b|\b(?:its|their|ones)\b"
 )
 # These point outside the sentence even after a noun of its own: "the calm it brings", "books that take me there".
 _POINTS_OUT = (
+    r"^I (?:\w+ ){1,6}(?:(?:how|if) it|giv\w+ it an?|(?:pictures|photos) of them|these \w+$)\b|"
     r"\bit (?:brings|gives|offers|provides)$|\b(?:me|us|go|went|live|lived|move) there$"
     r"|\b(?:trip|trips|been|back|going|moved|moving|work|worked) there\b|^[^,]*\b(?:reason|story|idea) behind it$"
     r"|\b(?:with|of|in|to|on|about) that [a-z]+(?:$|,)|^I (?:\w+ ){1,3}an? (?:bunch|few|couple|lot) of them"
@@ -132,7 +134,9 @@ def resolve_references(frame: pl.DataFrame) -> pl.DataFrame:
     )
     leans = claim.str.replace_all(_NO_REFERENCE, "_").str.contains(_LEANS) & ~claim.str.contains(PARTICULAR)
     terse = (claim.str.count_matches(" ") < _SELF_EXPLAINING) & claim.str.contains(_TAKES_AS_KNOWN)
-    goes_on = ((claim.str.contains(_DEFINITE) & ~claim.str.contains(FIRST_PERSON)) | terse) & ~claim.str.contains(PARTICULAR)
+    goes_on = ((claim.str.contains(_DEFINITE) & ~claim.str.contains(FIRST_PERSON)) | terse) & ~claim.str.contains(
+        PARTICULAR
+    )
     goes_on &= pl.col("among_people") & pl.col("borrowed").is_null()
     shows = claim.str.replace_all(_TIME_WORD, "").str.contains(_SHOWS) & ~claim.str.contains(PARTICULAR)
     shows &= pl.col("attached").any().over("message_id")

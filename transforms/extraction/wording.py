@@ -9,6 +9,7 @@ from memsift.transforms.extraction.grammar import (
     FIRST_PERSON,
     PARTICULAR,
     PAST_VERB,
+    PREPOSITION,
     capitalised,
     opens_with_name,
     uncapitalised,
@@ -71,7 +72,7 @@ def memory_text() -> pl.Expr:
         .then(pl.format('{} {}: "{}"', name, pl.col("reported").fill_null("said"), body))
         .when(plain)
         .then(capitalised(body))
-        .otherwise(pl.format("{} said {}", name, uncapitalised(body)))
+        .otherwise(pl.format("{} said {}", name, uncapitalised(body).str.replace(f"^{PREPOSITION} ", "that $0")))
     )
     aside, context = pl.format(' (and asked "{}")', "aside"), pl.format(" (context: {})", "context")
     english = (
