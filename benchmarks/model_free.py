@@ -18,7 +18,6 @@ from memsift.stages.measure import guard
 from memsift.stages.publish import consolidate_scopes
 from memsift.store.snapshot import among
 from memsift.store.transaction import writing
-from memsift.transforms.guards.language import is_english
 
 # Consolidation holds one scope at a time, so the largest scope sets its memory.
 SCOPE_MESSAGES = 100_000
@@ -32,7 +31,7 @@ def stages(export: Path, root: Path) -> None:
         parts = store.read("parts")
         for _, shard in parts.group_by(pl.col("messages").cum_sum() // settings.run.shard_messages):
             guarded = guard(store.read("messages", among("part_id", shard["part_id"])), settings)
-            drafts = draft(guarded.with_columns(english=is_english(pl.col("statement"))), settings)
+            drafts = draft(guarded, settings)
             store.append("drafts", drafts.with_columns(accepted=pl.col("reason").is_null()))
         consolidate_scopes(store, Judged(scopes=tuple(parts["scope"].unique())), settings)
 

@@ -6,6 +6,7 @@ extractor a shard only scores, and the writer has its drafts made.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -145,20 +146,26 @@ def judge_shard(shard: Shard, advance: Callable[[float], None] = lambda share: N
     """Redo the steps that the shard needs, and write its decisions and drafts."""
     store, settings, these = shard.store, shard.settings, among("part_id", list(shard.part_ids))
     if shard.rescore:
-        messages = store.read("messages", these).sort("part_id", "position")
-        scored = score(store.root, guard(messages, settings), settings, advance)
+        sentences = guard(store.read("messages", these).sort("part_id", "position"), settings)
     else:
-        scored = store.read("decisions", these).sort("part_id", "position", "sentence")
-    if shard.needs_llm:
-        drafts = store.scan("drafts").clear().collect()
-    else:
-        drafts = draft(scored, settings) if shard.reextract else store.read("drafts", these)
+        sentences = store.read("decisions", these).sort("part_id", "position", "sentence")
+
+    def drafted() -> pl.DataFrame:
+        if shard.needs_llm:
+            return store.scan("drafts").clear().collect()
+        return draft(sentences, settings) if shard.reextract else store.read("drafts", these)
+
+    # Drafts need no scores, and much of that work is on one core, so it runs beside the encoder.
+    with ThreadPoolExecutor(1) as beside:
+        drafting = beside.submit(drafted)
+        scored = score(store.root, sentences, settings, advance) if shard.rescore else sentences
+        drafts = drafting.result()
     return _settled(shard, apply_gate(scored, settings.gate), drafts)
 
 
-def draft(scored: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+def draft(sentences: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     """The memory that each sentence which passed the rules would become."""
-    guarded = scored.with_columns(reason="rule_reason", detail="rule_detail")
+    guarded = sentences.with_columns(reason="rule_reason", detail="rule_detail")
     drafts = extract(guarded, settings.extraction, timezone=settings.time.zone)
     return annotate(screen_secrets(drafts, settings.secrets))
 

@@ -39,10 +39,12 @@ def embed(
 
 
 def guard(messages: pl.DataFrame, settings: Settings) -> pl.DataFrame:
-    """Sentences with the rules' verdict. It needs no model."""
+    """Sentences with the rules' verdict and their language. It needs no model."""
     sentences = split_sentences(messages.select(*MESSAGES), settings.sentences)
     return apply_rules(sentences, settings.rules, enabled=settings.gate.enabled).with_columns(
-        rule_reason="reason", rule_detail="detail"
+        rule_reason="reason",
+        rule_detail="detail",
+        english=is_english(pl.when(pl.col("reason").is_null()).then("statement")).fill_null(True),
     )
 
 
@@ -51,7 +53,6 @@ def score(
 ) -> pl.DataFrame:
     """Add the label scores of the sentences that passed the rules."""
     passed = pl.col("reason").is_null()
-    guarded = guarded.with_columns(english=is_english(pl.when(passed).then("statement")).fill_null(True))
     rows = guarded.select(passed.arg_true()).to_series().to_numpy()
     labels = np.full((guarded.height, len(LABELS)), np.nan, dtype=np.float32)
     echoes = pl.repeat(None, guarded.height, dtype=pl.Float32, eager=True)
