@@ -42,7 +42,7 @@ FLIP_EXAMPLES = 3
 # What keeps the front of a nightly report quick. `memsift tune` has neither limit.
 REPORT_QUESTIONS, REPORT_DRAFTS = 100, 20_000
 
-_DESCRIBING = ("statement", "source_message_ids", "outcome", "stage", "reason", "threshold", "fact")
+_DESCRIBING = ("statement", "cites", "outcome", "stage", "reason", "threshold", "fact")
 _DECIDING = ("viable", "exempt", "asked", "score", "confidence", *LABEL_GUARDS)
 
 
@@ -83,7 +83,9 @@ def judged_sentences(store: Snapshot, settings: Settings) -> pl.DataFrame:
     added = among("part_id", store.read("parts", pl.col("added"))["part_id"])
     decisions = store.read("decisions", typed).sort(SENTENCE)
     in_full = apply_gate(decisions, settings.gate.model_copy(update={"min_score": 1.0}))["threshold"]
-    viable = store.read("drafts", pl.col("reason").is_null()).select(*SENTENCE, viable=True).unique()
+    # A draft cites more than its statement does: also the message from which a pronoun was resolved.
+    drafts = store.read("drafts", pl.col("reason").is_null()).explode("source_message_ids")
+    viable = drafts.group_by(SENTENCE).agg(cites="source_message_ids", viable=True)
     return (
         decisions.with_columns(asked=pl.when(~added).then(in_full), exempt=added | pl.col("trusted"))
         .join(viable, on=SENTENCE, how="left", maintain_order="left")

@@ -3,7 +3,7 @@
 WITH
 told AS (
     -- A memory that was said twice cites only the sentences that the setting keeps.
-    SELECT DISTINCT setting, memory_id, unnest(source_message_ids) AS message_id
+    SELECT DISTINCT setting, memory_id, unnest(cites) AS message_id
     FROM settings JOIN (FROM sentences SEMI JOIN rankings USING (memory_id)) AS ranked ON keeps(settings, ranked)
 ),
 replies AS (

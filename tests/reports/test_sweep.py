@@ -6,7 +6,7 @@ from memsift.errors import MemsiftError
 from memsift.reports.comparison import Paired
 from memsift.reports.evaluation import evaluate
 from memsift.reports.questions import read_questions
-from memsift.reports.sweep import current, gather_scores, grid, steps, sweep, with_front
+from memsift.reports.sweep import LOOSEST, current, gather_scores, grid, steps, sweep, with_front
 from memsift.reports.trial import trial
 from memsift.reports.tuning import Constraint
 from memsift.settings import Settings, changed
@@ -45,6 +45,25 @@ def test_an_estimate_is_close_to_a_real_run(demo_store, scores):
     assert estimate["recall"] == pytest.approx(real["metrics"]["cheap"]["recall@3"], abs=1.01 / QUESTIONS.height)
     assert now["recall"] - estimate["recall"] > 0.1
     assert points.filter(min_recall_score=1)["recall"].to_list() == [0, 0]
+
+
+def test_at_the_loosest_the_estimate_is_exact(chat):
+    lines = (
+        "ben: I finally bought a red kayak.",
+        "ana: I borrowed it for the regatta in Bergen.",
+        "ana: I won that regatta in 2020.",
+    )
+    chat.run([row | {"id": str(at)} for at, row in enumerate(chat.rows(*lines))])
+    store, loosest = Snapshot.open(chat.path), changed(Settings(), LOOSEST)
+    assert store.read("memories")["source_message_ids"].list.len().max() == 2  # "it" cites what it stands for
+    asked = [{"question": "What did Ana borrow for the regatta in Bergen?", "evidence": [id]} for id in "012"]
+    questions = read_questions(chat.file(asked)).with_columns(held_out=pl.col("number") == 1)
+
+    points = sweep(gather_scores(store, questions, Settings(), k=2), questions, [LOOSEST], [0])
+    with trial(chat.path, loosest) as built:
+        for held_out, estimate in points.select("held_out", "recall").rows():
+            real = evaluate(built, questions.filter(held_out=held_out), loosest, modes=["cheap"], k=2, min_score=0)
+            assert estimate == real.summary()["metrics"]["cheap"]["recall@2"]
 
 
 def test_the_grid_starts_with_the_thresholds_in_force():
