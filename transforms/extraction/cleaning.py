@@ -97,6 +97,7 @@ _PADDING = (
     (r"(?i)^did (?:I tell you|I mention|you know|you hear)(?: that)? ((?:I|my|we) [^?]+)\?*$", "$1"),
     (rf"(?i)^I (?:am|was) {ADVERBS}(?:curious|wondering)[,:] ", ""),
     (r"(?i),? ?\bsince (?:we last (?:talked|spoke|chatted)|(?:our|the) last (?:chat|talk|conversation))", ""),
+    (r"^I am (?:good|fine|okay) just ", "just "),
     (rf"(?i)^(?:{_OPENERS}|{_HOW_I_AM}(?:,| -) |{_HEADLINE})+", ""),
     (rf"(?i)^(?:{listed('extraction_openers')}|{_PREAMBLE}) (I|my|we|our)\b", "$1"),
     (r"^(?i:so|well) ((?:the|it|this|that|he|she|they|now|yesterday|today|last|next)\b)", "$1"),

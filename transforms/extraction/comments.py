@@ -7,7 +7,7 @@ import polars as pl
 from memsift.transforms.extraction.grammar import FIRST_PERSON, PARTICULAR, capitalised
 from memsift.transforms.patterns import same_as_previous
 
-OPENS_WITH_PRONOUN = r"(?i)^(?:\w+,? )?(?:it|they|he|she|that|th(?:is|ese|ose) (?:is|was|are|were|has))\b"
+OPENS_WITH_PRONOUN = r"(?i)^(?:\w{3,},? |so )?(?:it|they|he|she|that|th(?:is|ese|ose) (?:is|was|are|were|has))\b"
 _DESCRIBES = r"(?i)^(?:the|there (?:is|are|was|were)|every(?:one|thing))\b"
 _SLIGHT = 6  # content words; a sentence with more is a memory of its own
 _LONGEST = 300  # characters of a statement and its comments

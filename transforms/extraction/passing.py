@@ -54,7 +54,7 @@ _SIGN_OFF = (
 )
 _EXCUSE = r"(?i)\b(?:late|later|soon|typos?|type|reply|replies|slow|brief|sec|mins?|minutes|thanks|asking|sorry)\b"
 _CLAUSE_BREAK = r",? (?:so|and|but) |[,;] | - |\.\.\. ?"
-_SLANG_SIGN_OFF = r" ?\b((?i:brb|bbl|gtg|ttyl))\b ?"
+_SLANG_SIGN_OFF = r",? ?\b((?i:brb|bbl|gtg|ttyl))\b ?"
 # One of these makes a sentence more than an account of the moment.
 _LASTING = (
     r"(?i)\b(?:every|always|usually|never|daily|since|mov(?:e|ing)|going (?:back|there)|tomorrow|next|years?|months?)\b"
@@ -75,7 +75,9 @@ def mark_passing(frame: pl.DataFrame) -> pl.DataFrame:
     claim, clause = pl.col("claim"), pl.col("clause")
     clauses = (
         frame.filter(claim.str.count_matches(" ") < _LONGEST, ~claim.str.contains(_LASTING))
-        .select("row", clause=claim.str.replace_all(_SLANG_SIGN_OFF, ", $1, ").str.replace_all(_CLAUSE_BREAK, "\n"))
+        .select(
+            "row", clause=claim.str.replace_all(f"{_SLANG_SIGN_OFF},? ?", ", $1, ").str.replace_all(_CLAUSE_BREAK, "\n")
+        )
         .with_columns(clause.str.split("\n"))
         .explode("clause")
         .with_columns(moment=clause.str.contains(_MOMENT), sign_off=clause.str.contains(_SIGN_OFF))
@@ -86,6 +88,6 @@ def mark_passing(frame: pl.DataFrame) -> pl.DataFrame:
     fleeting = pl.col("moment") | pl.col("sign_off") | explains | (content_words(clause) == 0)
     passing = clauses.filter(fleeting.all().over("row"))["row"]
     return frame.with_columns(
-        claim.str.replace(rf"^{_SLANG_SIGN_OFF},? ?|,?{_SLANG_SIGN_OFF}$", ""),
+        claim.str.replace(rf"^{_SLANG_SIGN_OFF},? ?|{_SLANG_SIGN_OFF}$", ""),
         passing=pl.col("row").is_in(passing.implode()),
     )

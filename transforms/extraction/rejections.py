@@ -167,7 +167,7 @@ def too_unclear() -> pl.Expr:
     """
     claim = pl.col("claim")
     comment = claim.str.contains(_COMMENT) & (pl.col("context").is_not_null() | pl.col("among_people"))
-    placed = (pl.col("first_answer") | claim.str.contains("^[Tt]he ")) & pl.col("context").is_not_null()
+    placed = claim.str.contains("^[Tt]he ") | (pl.col("first_answer") & pl.col("context").is_not_null())
     needed = (
         pl.when(placed | (claim.str.contains(FIRST_PERSON) & ~comment))
         .then(1)

@@ -20,8 +20,8 @@ _OBJECT = (
     r'|"?\p{Lu}\w*)\b'
 )
 _AFTER_I = (
-    rf"(?:{PAST_VERB}|did|read|love|hate|miss|prefer|enjoy|appreciate) {_OBJECT}|(?:love|hate) \w+(?:$|,| but )|wish I"
-    r"|(?:cannot|could not|did not|have not|do not (?:know|have|like|think|want|eat|drink)|am|would love"
+    rf"(?:{PAST_VERB}|did|read|love|hate|miss|prefer|appreciate) {_OBJECT}|(?:love|hate) \w+(?:$|,| but )|wish I"
+    r"|(?:cannot|could not|did not|have not|do not (?:know|have|like|think|feel like|want|eat|drink)|am|would love"
     rf"|(?:have|need|want|plan|hope|used) to|will (?:be|{COMMON_VERB})|have (?:been|never)|was (?:at|in|[a-z]+ing))\b"
 )
 _ROLE = r"(?:[a-z]{3,}(?:ist|ian)|teacher|engineer|developer|owner|nurse|student|mum|mom|dad)"
@@ -56,7 +56,7 @@ _SURELY_MINE = rf"^(?:hoping|trying to [^,]* but|thinking (?:I|we)|wondering|goi
 # "Inspired by Ana, I paint" and "Moving to Oslo, I sold my car" lack no subject, and nor does "Morning all".
 _HAS_SUBJECT = (
     r"^\w+ed (?:on|with)\b[^,]*, |^\w+ed by\b|^\w+ing\b(?:[^,]|,\d)*, (?:I|we|my|it|the)\b"
-    r"|^(?:\w*thing|during|morning|evening|spring|bring|speaking|according|regarding)\b"
+    r"|^(?:\w*thing|during|morning|evening|spring|bring|being|speaking|according|regarding)\b"
     r"|^(?:amaz|interest|excit|stunn|inspir|fascinat|bor|charm|wedd|includ|depend)ing\b"
 )
 # "Moved to Oslo?" asks, and "Moved to Oslo, any tips?" tells first.

@@ -26,7 +26,7 @@ _GENERIC_YOU = (
 # After "Ana said", these would be taken for Ana.
 _STRANGER = r"(?i)\b(?:he|she|they)\b|^(?:\S+ ){0,3}(?:his|her|their)\b"
 _OPINION = rf"(?i)\b(?:{listed('extraction_praise')}|good|best|bad|worst|must|should|seems?|looks?|feels?)\b"
-_PERSONAL_YOU = rf"{FIRST_PERSON}|^(?i:your?)\b.*(?:{PARTICULAR})"
+_PERSONAL_YOU = rf"{FIRST_PERSON}|^(?i:your)\b.*(?:{PARTICULAR})|^(?i:you)\b.*\d"
 
 
 def add_body(frame: pl.DataFrame) -> pl.DataFrame:

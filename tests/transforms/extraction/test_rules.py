@@ -129,6 +129,8 @@ REJECTIONS = {
     "ben: pizza? | sure, anything but olives": "passing_context",
     "I bought a tandem. It's a Dawes.": "comment",
     "popping to the shop, back in five": "passing_context",
+    "in a taxi at the moment, brb": "passing_context",
+    "ben: hi | Enjoy the holiday in the mountains": "request",
     "my wifi's dying again": "passing_context",
     "Pretend I am a pirate. I own a parrot.": "hypothetical",
     "I need a formula that sums a column": "request",
