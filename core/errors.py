@@ -40,6 +40,8 @@ def _describe(error: Exception) -> MemsiftError:
     for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         if os.strerror(code) in str(error):
             return MemsiftError(f"Could not write ({os.strerror(code)}). Free some disk space and run again.")
+    if "thrift: transport error" in str(error):  # all that Polars says when it cannot write a Parquet footer
+        return MemsiftError("Could not finish writing a file. Free some disk space and run again.")
     if isinstance(error, OSError) and error.strerror and error.filename:
         return MemsiftError(f"{error.filename}: {error.strerror}. Check the path and its permissions.")
     place = traceback.extract_tb(error.__traceback__)[-1]

@@ -1,5 +1,6 @@
 """Judging shards on a Dask cluster. Workers write Parquet into the store, and the flow alone commits it."""
 
+import asyncio
 import logging
 import os
 import socket
@@ -50,7 +51,7 @@ def _run_shards(address: str, shards: Sequence[Shard], progress: Progress) -> It
                 ) from None
             done += shard.messages
             progress("Judging messages", done, total)
-        runner.client.run(flush, on_error="ignore")
+        runner.client.run(asyncio.to_thread, flush, on_error="ignore")  # it would not wait on an event loop
 
 
 def _judge(shard: Shard) -> ShardOutput:

@@ -17,6 +17,7 @@ from memsift.errors import MemsiftError
 from memsift.flows.job import Job, run_job
 from memsift.flows.outcome import Outcome
 from memsift.flows.text_free import text_free
+from memsift.readers.sources import as_text
 from memsift.settings import Settings
 from memsift.stages.judge import ShardRunner, in_this_process
 from memsift.stages.progress import Progress, silent
@@ -26,6 +27,7 @@ ARTIFACT = "memsift-run"
 
 @dataclass
 class _Caller:
+    job: Job
     settings: Settings
     progress: Progress
     outcome: Outcome | None = None
@@ -36,10 +38,10 @@ _caller: ContextVar[_Caller] = ContextVar("caller")
 
 def run_flow(job: Job, settings: Settings, *, progress: Progress = silent) -> Outcome:
     """`run_job` through Prefect. A failed gate fails the flow run, but the outcome is returned all the same."""
-    caller = _Caller(settings, progress)
+    caller = _Caller(job, settings, progress)
     token = _caller.set(caller)
     try:
-        _flow(job)
+        _flow([as_text(path) for path in job.paths], as_text(job.store), job.scope)
     except MemsiftError:
         if caller.outcome is None:
             raise
@@ -74,13 +76,13 @@ def run_as_tasks(job: Job, settings: Settings, progress: Progress = silent) -> O
     return outcome
 
 
-def _run_for_caller(job: Job) -> None:
+def _run_for_caller() -> None:
     caller = _caller.get()
-    caller.outcome = run_as_tasks(job, caller.settings, caller.progress)
+    caller.outcome = run_as_tasks(caller.job, caller.settings, caller.progress)
     caller.outcome.raise_if_failed()
 
 
 @flow(name="memsift", persist_result=False, retries=0)
-def _flow(job: Job) -> None:
-    """Exports in; memories and a report out."""
-    text_free(lambda: _run_for_caller(job))
+def _flow(paths: list[str], store: str, scope: str) -> None:
+    """Exports in; memories and a report out. The parameters are a record of the run, and do not steer it."""
+    text_free(_run_for_caller)

@@ -10,6 +10,7 @@ from memsift.errors import SettingsError
 from memsift.flows.assessment import assess
 from memsift.flows.outcome import Outcome
 from memsift.readers import discover
+from memsift.readers.sources import as_text
 from memsift.reports.gates import Gate, failed_gates, parse_gates
 from memsift.reports.html import write_report
 from memsift.reports.questions import read_questions
@@ -107,7 +108,7 @@ def run_job(
         outcome.record = step(
             record_run,
             store,
-            inputs=[str(path) for path in job.paths],
+            inputs=[as_text(path) for path in job.paths],
             counts=outcome.counts(),
             seconds=seconds.copy(),
             evaluation=evaluation,

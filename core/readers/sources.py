@@ -44,7 +44,7 @@ def discover(paths: Sequence[Path], options: ReadOptions, *, skip: Path | None =
                 status = file.stat()
                 size, modified = status.st_size, status.st_mtime
             source = Source(
-                name=os.fsencode(file).decode(errors="replace"),
+                name=as_text(file),
                 path=absolute,
                 fingerprint=hashlib.sha256(os.fsencode("\n".join(stamps))).hexdigest()[:32],
                 size=size,
@@ -53,6 +53,11 @@ def discover(paths: Sequence[Path], options: ReadOptions, *, skip: Path | None =
             )
             sources.setdefault(Path(os.path.realpath(file)), source)
     return list(sources.values())
+
+
+def as_text(path: Path) -> str:
+    """A path as valid Unicode, which a file's name need not be."""
+    return os.fsencode(path).decode(errors="replace")
 
 
 def _files(path: Path, visited: set[Path]) -> list[Path]:

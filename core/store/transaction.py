@@ -134,7 +134,7 @@ def _sweep(root: Path) -> Manifest:
     """Delete what the committed state does not use: replaced files, and the leavings of a failed or killed run."""
     manifest = read_manifest(root) if (root / MANIFEST).exists() else Manifest()
     used = manifest.paths() | set(manifest.retired)
-    for pattern in ("tables/*/*", "lance/*.lance", "scratch", "*.partial", "cache/*/*.partial"):
+    for pattern in ("tables/*/*", "lance/*.lance", "scratch", "*.partial", "runs/*.partial", "cache/*/*.partial"):
         for path in root.glob(pattern):
             if path.relative_to(root).as_posix() in used:
                 continue
