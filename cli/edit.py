@@ -15,6 +15,7 @@ from memsift.cli.shared import (
     say,
     say_json,
     settings_from,
+    warn,
 )
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def add(
 def forget(
     ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Memories or messages.")] = None,
     person: Annotated[str | None, typer.Option(help="All that this person said, and all said of them.")] = None,
-    conversation: Annotated[str | None, typer.Option(help="A whole conversation, by its id.")] = None,
+    conversation: Annotated[str | None, typer.Option(help="A whole conversation, by its id or name.")] = None,
     scope: Annotated[str | None, typer.Option(help="Where to look. For a person or conversation: default.")] = None,
     store: StoreOption = DEFAULT_STORE,
     config: ConfigOption = None,
@@ -62,7 +63,8 @@ def forget(
 
     handle = MemoryStore(store, settings_from(config, overrides))
     gone = handle.forget(*ids or (), person=person, conversation=conversation, scope=scope)
-    say(f"Forgot {gone.memories:,} memories, and erased text from {gone.messages:,} messages.")
+    memories = "1 memory" if gone.memories == 1 else f"{gone.memories:,} memories"
+    say(f"Forgot {memories}, and erased text from {gone.messages:,} message{'' if gone.messages == 1 else 's'}.")
 
 
 def alias(
@@ -94,9 +96,15 @@ def group(
 def _set_name(
     kind: str, name: str, people: list[str], remove: bool, scope: str, store: Path, settings: "Settings"
 ) -> None:
+    from memsift.recall.lookup import roster
     from memsift.stages.by_hand import set_name
+    from memsift.store.snapshot import read_current
 
     if bool(people) == remove:
         raise typer.BadParameter("give either whom the name means, or --remove")
+    known = read_current(store, lambda snapshot: roster(snapshot, scope))
     set_name(store, settings, scope=scope, kind=kind, name=name, people=[p.removeprefix("@") for p in people])
     say(f"Removed the {kind} {name}." if remove else f"{name} now means {', '.join(people)}.")
+    for person in people:
+        if not known.matching(person):
+            warn(f"nobody in this scope was called {person}, so that is a new person; `memsift people` lists them")

@@ -2,16 +2,17 @@
 
 import uuid
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 import polars as pl
 
-from memsift.errors import SecretError
+from memsift.errors import MemsiftError, SecretError, SettingsError
 from memsift.recall.lookup import memories_where, roster
 from memsift.records import Added
-from memsift.settings import Settings, as_built
-from memsift.stages.ingest import clean_stored
+from memsift.settings import ExcludeOptions, Settings, as_built
+from memsift.stages.ingest import clean_stored, excluded
 from memsift.stages.judge import Judged, draft, judge
 from memsift.stages.measure import guard, score
 from memsift.stages.merge import Staging
@@ -29,6 +30,7 @@ def add(
     """Judge text as a run would, and store what passes as a message of its own conversation."""
     text = text.encode(errors="replace").decode()
     _refuse_secrets([text, speaker], settings)
+    speaker = speaker.strip().removeprefix("@")
     key = uuid.uuid4().hex[:24]
     ids = {"message_id": key, "source_id": key, "part_id": key, "conversation_id": f"added/{key}", "scope": scope}
     said = {"speaker": speaker, "speaker_name": speaker, "role": "user", "sent_at": said_at, "text": text}
@@ -40,6 +42,8 @@ def add(
     with writing(root, settings.run.lock_wait_seconds, create=True) as store:
         built = as_built(store.manifest.settings, settings)
         message = message.with_columns(**_known_speaker(store, scope, speaker))
+        if message.select(excluded(ExcludeOptions(people=settings.exclude.people))).item():
+            return Added(outcome="rejected", memories=[], reason="excluded", detail="The speaker is in exclude.people")
         scored = score(root, guarded, settings.model_copy(update={"encoder": built.encoder, "scorer": built.scorer}))
         gated = apply_gate(scored, settings.gate)
         decisions, _ = settle(gated, draft(scored, settings), settings.extraction.min_confidence)
@@ -61,22 +65,31 @@ def add(
 
 def set_name(root: Path, settings: Settings, *, scope: str, kind: str, name: str, people: Sequence[str]) -> None:
     """Make `name` an alias of one person, or a group of several. With no people, the name is removed."""
+    name = " ".join(name.split()).removeprefix("@")
+    if not name or not all(map(str.strip, people)):
+        raise SettingsError("A name cannot be empty.")
     _refuse_secrets([name, *people], settings)
     with writing(root, settings.run.lock_wait_seconds) as store:
         same = (
             (pl.col("scope") == scope) & (pl.col("kind") == kind) & (pl.col("name").str.to_lowercase() == name.lower())
         )
+        if not people and not store.count("names", same):
+            raise MemsiftError(f"This scope has no {kind} with that name. Check the spelling and --scope.")
         store.replace("names", same, pl.DataFrame([(scope, kind, name, p) for p in people], NAMES, orient="row"))
         publish(store, Judged(scopes=(scope,)), as_built(store.manifest.settings, settings), allow_removal=True)
 
 
 def rejudge_and_publish(
-    store: Transaction, built: Settings, *, also: pl.Expr | None = None, allow_removal: bool
+    store: Transaction, built: Settings, *, also: pl.Expr | None = None, scopes: Sequence[str] = (), allow_removal: bool
 ) -> None:
-    """Commit a change to a few messages, leaving whatever else awaits a run for that run."""
+    """Commit a change to a few messages, leaving whatever else awaits a run for that run.
+
+    The people of `scopes` are listed afresh even if no message of theirs has been judged.
+    """
     changed = store.read("progress", among("part_id", list(store.erased_parts)))["part_id"]
     only = among("part_id", changed) if also is None else among("part_id", changed) | also
-    publish(store, judge(store, built, only=only), built, allow_removal=allow_removal)
+    judged = judge(store, built, only=only)
+    publish(store, replace(judged, scopes=tuple({*judged.scopes, *scopes})), built, allow_removal=allow_removal)
 
 
 def _refuse_secrets(texts: list[str], settings: Settings) -> None:

@@ -13,10 +13,13 @@ from memsift.data import words
 from memsift.errors import MemsiftError
 from memsift.recall.lookup import identify, roster
 from memsift.records import Forgotten, Person
-from memsift.settings import Settings, as_built
+from memsift.settings import ExcludeOptions, Settings, as_built
 from memsift.stages.by_hand import rejudge_and_publish
-from memsift.stages.ingest import clean_stored
+from memsift.stages.ingest import clean_stored, excluded
+from memsift.stages.judge import Judged
 from memsift.stages.merge import Staging
+from memsift.stages.publish import consolidate_scopes
+from memsift.stages.tombstones import tombstones
 from memsift.store.snapshot import Snapshot, among
 from memsift.store.transaction import Transaction, writing
 from memsift.transforms.outcomes import SENTENCE
@@ -40,7 +43,7 @@ def forget(
 ) -> Forgotten:
     """Erase memories or messages by id, a person, or a conversation. The last two are looked for in one scope."""
     with writing(root, settings.run.lock_wait_seconds) as store:
-        built, one_scope = as_built(store.manifest.settings, settings), scope or "default"
+        built, one_scope = as_built(store.manifest.settings, settings), "default" if scope is None else scope
         found = [identify(store, given, scope) for given in ids]
         memory_ids = [whole_id for table, whole_id in found if table == "memories"]
         whole = [among("message_id", [whole_id for table, whole_id in found if table == "messages"])]
@@ -48,6 +51,8 @@ def forget(
         if conversation is not None:
             whole.append(_conversation(store, one_scope, conversation))
         if person is not None:
+            if not roster(store, one_scope).matching(person):  # they may have been ingested since the last run
+                consolidate_scopes(store, Judged(scopes=(one_scope,)), built)
             people = roster(store, one_scope)
             someone = people.one(person)
             names = [name for name in _names_of(someone) if people.matching(name) == [someone]]
@@ -61,13 +66,13 @@ def forget(
 
         erased = _erase(store, pl.any_horizontal(whole), pl.concat(pieces), settings)
         clean_stored(store, settings)
-        rejudge_and_publish(store, built, allow_removal=True)
+        rejudge_and_publish(store, built, scopes=erased["scope"].unique().to_list(), allow_removal=True)
         gone = store.before.scan("memories").join(store.scan("memories"), on="memory_id", how="anti")
-        return Forgotten(memories=gone.select(pl.len()).collect().item(), messages=erased)
+        return Forgotten(memories=gone.select(pl.len()).collect().item(), messages=erased.height)
 
 
-def _erase(store: Transaction, whole: pl.Expr, pieces: pl.DataFrame, settings: Settings) -> int:
-    """Remove the messages that match `whole`, and cut the given pieces out of others."""
+def _erase(store: Transaction, whole: pl.Expr, pieces: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    """Remove the messages that match `whole`, cut the given pieces out of others, and return both kinds."""
     cuts = pieces.unique().sort(pl.col("text").str.len_chars(), descending=True).rows_by_key("message_id")
     shortened = store.read("messages", among("message_id", list(cuts)), ~whole)
     texts = []
@@ -75,20 +80,24 @@ def _erase(store: Transaction, whole: pl.Expr, pieces: pl.DataFrame, settings: S
         for (piece,) in cuts[message_id]:
             text = text.replace(piece, "\n")  # a line break keeps the sentences on either side apart
         texts.append(text.strip() or None)
-    removed = store.read("messages", whole).with_columns(text=pl.lit(None, pl.String))
-    messages = pl.concat([shortened.with_columns(text=pl.Series(texts, dtype=pl.String)), removed])
+    removed = store.read("messages", whole)
+    messages = pl.concat([shortened, removed])
     staging = Staging(store)
-    staging.overrule(messages)
+    staging.overrule(messages.with_columns(text=pl.Series(texts + [None] * removed.height, dtype=pl.String)))
     staging.merge(settings.secrets)
-    store.append("forgotten", messages)
-    return messages.height
+    store.append("forgotten", tombstones(messages))
+    return messages
 
 
-def _conversation(store: Snapshot, scope: str, conversation_id: str) -> pl.Expr:
-    this = (pl.col("scope") == scope) & (pl.col("conversation_id") == conversation_id)
-    if not store.count("parts", this):
-        raise MemsiftError("This scope has no conversation with that id. `memsift show ID` gives a memory's.")
-    return this
+def _conversation(store: Snapshot, scope: str, given: str) -> pl.Expr:
+    """The one conversation that has this id, or else this name."""
+    in_scope = store.scan("messages").filter(pl.col("scope") == scope)
+    for meant in (pl.col("conversation_id") == given, excluded(ExcludeOptions(channels=(given,)))):
+        ids = in_scope.filter(meant).select("conversation_id").unique().collect()["conversation_id"]
+        if len(ids) == 1:
+            return (pl.col("scope") == scope) & among("conversation_id", ids)
+    problem = f"{len(ids)} conversations with that name" if len(ids) else "no conversation with that id or name"
+    raise MemsiftError(f"This scope has {problem}. `memsift show ID` gives the id of a memory's.")
 
 
 def _typed_by(store: Snapshot, person: Person) -> pl.Expr:

@@ -11,6 +11,7 @@ from memsift.errors import MemsiftError
 from memsift.settings import ExcludeOptions, Settings, fingerprint
 from memsift.stages.merge import Staging
 from memsift.stages.progress import Progress, silent
+from memsift.stages.tombstones import IDENTITY, not_forgotten
 from memsift.store.snapshot import among
 from memsift.store.tables import TABLES
 from memsift.store.transaction import Transaction
@@ -52,18 +53,20 @@ def ingest(
     clean_stored(store, settings)
 
     staging, masker, described, skips = Staging(store), _Masker(store), [], []
+    forgotten = store.read("forgotten")["message_id"]
     done, total = 0, sum(source.size for source in fresh.values())
     for origin, source in fresh.items():
         progress("Reading", done, total)
-        log, records, excluded = readers.ReadLog(), 0, 0
+        log, records, left_out = readers.ReadLog(), 0, 0
         for batch in readers.read(source, settings.input, log, scope=scope, timezone=settings.time.zone):
             batch = batch.with_columns(
                 ordinal=pl.int_range(records, records + batch.height), channel_key=_key(pl.col("conversation_name"))
             )
-            wanted = batch.filter(~_excluded(settings.exclude))
-            records, excluded = records + batch.height, excluded + batch.height - wanted.height
+            wanted = batch.filter(~excluded(settings.exclude))
+            records, left_out = records + batch.height, left_out + batch.height - wanted.height
+            identified = _identify(masker.mask(wanted), settings.secrets)
             staging.add(
-                _identify(masker.mask(wanted), settings.secrets).with_columns(
+                not_forgotten(identified, forgotten, settings.input.user).with_columns(
                     origin=pl.lit(origin),
                     exported_at=pl.lit(source.modified_at).cast(TIME),
                     trusted=trusted,
@@ -71,7 +74,7 @@ def ingest(
                     forced=False,
                 )
             )
-        exclusion = readers.Skip(source.name, "", "excluded", "excluded by the settings", excluded, expected=True)
+        exclusion = readers.Skip(source.name, "", "excluded", "excluded by the settings", left_out, expected=True)
         skips += [{"origin": origin, **asdict(skip)} for skip in (*log.skips, exclusion) if skip.count]
         described.append((origin, read_with, scope, source.name, log.formats.get(source.name), records))
         if origin in known and records:
@@ -101,12 +104,16 @@ def clean_stored(store: Transaction, settings: Settings) -> None:
     cleaned_with = fingerprint(settings.secrets, settings.exclude)
     if store.manifest.cleaned_with == cleaned_with:
         return
-    staging, text = Staging(store), pl.col("text")
+    staging, text, emptied = Staging(store), pl.col("text"), set[str]()
     for file in store.files("messages"):
-        cleaned = pl.when(~_excluded(settings.exclude)).then(mask(text, settings.secrets))
+        cleaned = pl.when(~excluded(settings.exclude)).then(mask(text, settings.secrets))
         rows = pl.read_parquet(file, glob=False).with_columns(text=cleaned, was=text)
         staging.overrule(rows.filter(text.ne_missing(pl.col("was"))))
+        emptied.update(rows.filter(text.is_null())["origin"].drop_nulls().unique())
     staging.merge(settings.secrets)
+    # Those files no longer match what is stored, so they are read again if the exclusion is lifted.
+    outdated = among("origin", list(emptied))
+    store.replace("sources", outdated, store.read("sources", outdated).with_columns(read_with=pl.lit("")))
     store.manifest.cleaned_with = cleaned_with
 
 
@@ -145,7 +152,7 @@ def _identify(records: pl.DataFrame, secrets: SecretOptions) -> pl.DataFrame:
     return pl.concat(
         [
             records.filter(has_id).with_columns(message_id=digest(*CONVERSATION, "source_id")),
-            records.filter(~has_id).with_columns(identity=digest(*CONVERSATION, "speaker", "sent_at", "text")),
+            records.filter(~has_id).with_columns(identity=IDENTITY),
         ],
         how="diagonal",
     ).with_columns(mask(pl.col("text"), secrets) if secrets.patterns else "text")
@@ -159,7 +166,8 @@ def _plain(name: pl.Expr) -> pl.Expr:
     return name.str.strip_chars().str.strip_chars_start("#@").str.to_lowercase()
 
 
-def _excluded(exclude: ExcludeOptions) -> pl.Expr:
+def excluded(exclude: ExcludeOptions) -> pl.Expr:
+    """Whether a message is in one of these channels, or from one of these people."""
     matches = [pl.repeat(False, pl.len())]  # Polars fails to broadcast a filled scalar over a large frame
     if exclude.channels:
         channels = pl.lit(pl.Series([name for name in exclude.channels if name], dtype=pl.String))

@@ -48,6 +48,7 @@ TABLES: dict[str, Columns] = {
     # Deletion records, kept so that an older export cannot bring the message back.
     "deletions": {"message_id": pl.String, "revised_at": TIME},
     # Messages that `forget` erased in whole or in part. No export changes them again, except to delete them.
+    # Beside their ids stand the other digests of `stages.tombstones`.
     "forgotten": {"message_id": pl.String},
     "parts": {
         "part_id": pl.String,

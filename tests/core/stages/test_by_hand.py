@@ -37,3 +37,18 @@ def test_additions_aliases_and_groups_survive_a_rebuild(chat):
     assert len(chat.api.memories(filters=memsift.Filters(person="robert"))) == 3
     chat.call("alias", "Bobby", "--remove")
     assert len(chat.api.memories(filters=memsift.Filters(person="robert"))) == 2
+
+
+def test_add_takes_a_handle_and_respects_exclusions(chat):
+    assert chat.api.add("I keep bees", speaker="@dora").memories[0].source_username == "dora"
+    refused = chat.call("add", "I collect old maps", "--as", "Sam", "--set", "exclude.people=@sam")
+    assert refused.stdout == "Not stored: The speaker is in exclude.people\n"
+    assert chat.texts() == ["Dora keeps bees"]
+
+
+def test_a_mistyped_name_does_not_pass_in_silence(chat):
+    chat.run(chat.rows("robert: I keep bees"))
+    assert chat.call("alias", "Bobby", "robert").stderr == ""
+    assert "nobody in this scope was called robret" in chat.call("alias", "Rob", "robret").stderr
+    assert "no alias" in chat.call("alias", "Boby", "--remove", exit_code=1).stderr
+    chat.call("alias", " ", "robert", exit_code=2)

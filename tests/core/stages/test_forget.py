@@ -2,6 +2,7 @@ import polars as pl
 import pytest
 
 import memsift
+from memsift import data
 
 TALK = (
     "ana: I live in Oslo. I play the zither every day.",
@@ -81,3 +82,38 @@ def test_an_unknown_target_or_one_in_another_scope_changes_nothing(chat):
         with pytest.raises(memsift.MemsiftError):
             chat.api.forget(*ids, **target)
     assert chat.texts() == [memory.text]
+
+
+@pytest.mark.parametrize("setting", ["time.zone=Pacific/Auckland", "input.user=ana", "input.date_order=mdy"])
+def test_a_message_without_an_id_stays_forgotten_when_a_setting_changes_how_it_is_read(chat, setting):
+    export = chat.folder / "chat.csv"
+    lines = ["timestamp,speaker,text", "03/04/2026 09:00,user,I play the zither", "03/04/2026 09:01,user,I keep bees"]
+    export.write_text("\n".join(lines))
+    chat.run(export, "--set", "input.date_order=dmy")
+    chat.api.forget(memory_with(chat, "zither").memory_id)
+    export.write_text("\n".join([*lines, "03/04/2026 09:02,user,I live in Oslo"]))
+    chat.run(export, "--set", "input.date_order=dmy", "--set", setting)
+    assert "zither" not in chat.on_disk()
+    assert "I live in Oslo" in chat.texts("messages")
+
+
+def test_the_twin_of_a_forgotten_line_is_another_message(chat):
+    line = {"speaker": "ana", "text": "Yes"}
+    chat.run([line], command="ingest")
+    chat.api.forget(chat.api.table("messages")["message_id"].item())
+    chat.run([line, line], command="ingest")
+    assert chat.texts("messages") == ["Yes"]
+
+
+def test_a_person_goes_before_their_messages_are_judged(chat):
+    chat.run(chat.rows("quentin: I play the zither", "ana: I live in Oslo"), command="ingest")
+    chat.call("forget", "--person", "quentin")
+    assert not any(word in chat.on_disk() for word in ("quentin", "zither"))
+    assert chat.texts("messages") == ["I live in Oslo"]
+
+
+def test_a_channel_goes_by_its_name(chat):
+    chat.run(data.ROOT / "demo" / "slack", command="ingest")
+    before = set(chat.api.table("messages")["conversation_id"])
+    chat.call("forget", "--conversation", "#General")
+    assert before - set(chat.api.table("messages")["conversation_id"]) == {"C01GENERAL"}

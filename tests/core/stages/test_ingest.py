@@ -112,3 +112,12 @@ def test_an_export_of_several_batches_is_read_whole(chat):
     ]
     chat.run(rows, command="ingest")
     assert sorted(chat.texts("messages")) == sorted(row["text"] for row in rows)
+
+
+def test_a_lifted_exclusion_reads_the_file_again(chat):
+    export = chat.file(chat.rows("ana: I live in Oslo", "sam: I keep bees"))
+    chat.run(export, command="ingest")
+    chat.run(chat.rows("ben: I like tea"), "--set", "exclude.people=sam", command="ingest")
+    assert "I keep bees" not in chat.texts("messages")
+    chat.run(export, command="ingest")
+    assert "I keep bees" in chat.texts("messages")
