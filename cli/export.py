@@ -50,9 +50,12 @@ def export(
     if output is None:
         for block in as_text.iter_slices():
             sys.stdout.write(block.write_ndjson())
-    elif suffix == ".parquet":
-        rows.write_parquet(output)
-    elif suffix == ".csv":
-        for_csv(as_text).write_csv(output, include_bom=True)  # without the mark, Excel misreads UTF-8
-    else:
-        as_text.write_ndjson(output)
+        return
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with output.open("wb") as file:  # Polars' own errors do not say which path failed, or why
+        if suffix == ".parquet":
+            rows.write_parquet(file)
+        elif suffix == ".csv":
+            for_csv(as_text).write_csv(file, include_bom=True)  # without the mark, Excel misreads UTF-8
+        else:
+            as_text.write_ndjson(file)

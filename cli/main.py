@@ -5,6 +5,7 @@ import gc
 import io
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -61,12 +62,21 @@ def _memsift(
     """Turn exported chat logs into a small, clean store of long-term memories."""
 
 
+def _as_meant(name: str, value: Any) -> Any:
+    """A shell leaves the ~ of `--store=~/x` alone, and makes an unset variable an empty argument."""
+    if name == "scope" and value is not None and not value.strip():
+        raise SettingsError("--scope is empty. Name a scope, or leave the flag out.")
+    if isinstance(value, list):
+        return [_as_meant(name, item) for item in value]
+    return value.expanduser() if isinstance(value, Path) and value.parts[:1] == ("~",) else value
+
+
 def _with_one_line_errors(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def guarded(**arguments: Any) -> None:
         try:
             with text_free_errors(typer.Exit, typer.Abort, typer.BadParameter, BrokenPipeError):
-                command(**arguments)
+                command(**{name: _as_meant(name, value) for name, value in arguments.items()})
         except MemsiftError as error:
             print(f"error: {printable(error)}", file=sys.stderr)
             raise typer.Exit(2 if isinstance(error, SettingsError) else 1) from None

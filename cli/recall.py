@@ -82,6 +82,8 @@ def recall(
 ) -> None:
     """Find the memories that bear on a request."""
     from memsift.api import MemoryStore
+    from memsift.recall.lookup import roster
+    from memsift.store.snapshot import read_current
 
     if (query is None) == (queries is None):
         raise typer.BadParameter("give either a query or --queries FILE")
@@ -104,8 +106,12 @@ def recall(
         return
 
     answer = handle.recall(query or "", **common)
-    if not answer.memories and not handle.people(scope=scope):
+    known = read_current(store, lambda snapshot: roster(snapshot, scope))
+    if not answer.memories and not known.people:
         warn("this scope is empty; check --scope")
+    for flag, name in (("--as", asker), ("--person", person), ("--source", source)):
+        if name is not None and known.people and not known.matching(name):
+            warn(f"nobody in this scope has the name given to {flag}; `memsift people` lists them")
     if as_json or output is Format.JSON:
         say_json(answer)
     elif output is Format.TABLE:

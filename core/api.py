@@ -1,8 +1,8 @@
 """The public Python API."""
 
+import os
 from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime
-from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 from zoneinfo import ZoneInfo
@@ -23,13 +23,15 @@ NO_FILTERS = Filters()
 
 
 def open_store(
-    path: str | PathLike[str] = "memsift-store",
+    path: str | os.PathLike[str] | None = None,
     *,
-    config: str | PathLike[str] | None = None,
+    config: str | os.PathLike[str] | None = None,
     overrides: Sequence[str] = (),
 ) -> "MemoryStore":
-    """A handle on a store. Settings are found as on the command line; `overrides` are `section.key=value` strings."""
-    return MemoryStore(Path(path), load_settings(Path(config) if config else None, overrides))
+    """A handle on a store, found with its settings as on the command line. `overrides` are `section.key=value`."""
+    root = Path(path or os.environ.get("MEMSIFT_STORE") or "memsift-store")
+    file = config or os.environ.get("MEMSIFT_CONFIG")
+    return MemoryStore(root.expanduser(), load_settings(Path(file).expanduser() if file else None, overrides))
 
 
 class MemoryStore:
@@ -65,6 +67,8 @@ class MemoryStore:
         which "last May" counts.
         """
         turns = [conversation] if isinstance(conversation, str) else conversation
+        if not all(isinstance(turn, str) for turn in turns or ()):
+            raise SettingsError("The conversation must be the texts of its turns, as a list of strings.")
         request = policy.Request(query, scope, mode, k, min_score, asker, turns, new_conversation, filters, today)
         return self._read(lambda store: policy.recall(self._searcher_for(store), request))
 

@@ -95,7 +95,9 @@ def load_settings(
     config: str | Path | None = None, overrides: Sequence[str] = (), *, defaults: Mapping[str, Any] | None = None
 ) -> Settings:
     """Defaults, then `config` or `./memsift.toml`, then `MEMSIFT_SECTION__KEY` variables, then `section.key=value`."""
-    values = {**(defaults or {}), **dict(_flatten(_read_file(Path(config) if config else None)))}
+    values = dict(defaults or {})
+    for name, value in _flatten(_read_file(Path(config) if config else None)):
+        values[name] = [value] if isinstance(value, str) and _is_list(name) else value
     for name, text in EnvSettingsSource(BaseSettings).env_vars.items():
         setting = name.removeprefix(ENV_PREFIX.lower())
         # Other MEMSIFT_ variables, such as the store's path, are not settings.
@@ -197,9 +199,13 @@ def _flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, A
             yield prefix + key, value
 
 
+def _is_list(name: str) -> bool:
+    return isinstance(flat(Settings()).get(name), list)
+
+
 def _typed(name: str, text: str) -> dict[str, Any]:
     """A value as typed in a shell. Pydantic converts plain text; lists and tables are TOML, and one item is a list."""
-    is_list = isinstance(flat(Settings()).get(name), list)
+    is_list = _is_list(name)
     if text.startswith(("[", "{", '"')):
         try:
             value = tomllib.loads(f"value = {text}")["value"]

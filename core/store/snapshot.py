@@ -29,7 +29,8 @@ class Snapshot:
         return cls(root, read_manifest(root))
 
     def files(self, table: str) -> list[Path]:
-        return [self.root / "tables" / name for name in self.manifest.tables.get(table, [])]
+        # To Arrow and DuckDB, a relative path such as "night:1/…" or "~old/…" means something else.
+        return [self.root.absolute() / "tables" / name for name in self.manifest.tables.get(table, [])]
 
     def scan(self, table: str) -> pl.LazyFrame:
         files = self.files(table)

@@ -30,7 +30,7 @@ class Transaction(Snapshot):
     def __init__(self, before: Snapshot) -> None:
         super().__init__(before.root, copy.deepcopy(before.manifest))
         self.before = before
-        self.scratch = before.root / "scratch"
+        self.scratch = before.root.absolute() / "scratch"
         # The parts that lost text which has to vanish from the disk, and not only from the next state.
         self.erased_parts: set[str] = set()
         self.committed = False

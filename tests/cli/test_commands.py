@@ -90,3 +90,16 @@ def test_a_missing_store_is_one_line(cli, tmp_path):
     done = cli("recall", "anything", "--store", tmp_path / "nowhere")
     assert (done.exit_code, done.stderr.count("\n")) == (1, 1)
     assert "memsift run" in done.stderr
+
+
+def test_paths_and_scopes_as_a_shell_hands_them_over(chat, cli, monkeypatch):
+    monkeypatch.setenv("HOME", str(chat.folder))
+    assert cli("export", "people", "--store=~/store", "--output=~/new/people.csv").exit_code == 0
+    assert "Ana" in (chat.folder / "new" / "people.csv").read_text()
+    assert "--scope is empty" in chat.call("forget", "--person", "ana", "--scope", "", exit_code=2).stderr
+
+
+def test_recall_warns_of_a_name_that_nobody_has(chat):
+    asked = ("recall", "Where do I live?", "--mode", "cheap", "--as")
+    assert "warning" not in chat.call(*asked, "ana").stderr
+    assert "name given to --as" in chat.call(*asked, "anna").stderr

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+import memsift
 from memsift.errors import SettingsError
 from memsift.settings import Settings, load_settings
 
@@ -62,3 +63,9 @@ def test_init_writes_every_default_and_keeps_an_existing_file(cli, tmp_path):
     path.write_text(re.sub(r"(?m)^# ([\w.]+ = \S)", r"\1", path.read_text()))
     assert "\nmin_score = 0.75" in path.read_text()
     assert load_settings() == Settings()
+
+
+def test_the_api_reads_the_file_that_the_environment_names(tmp_path, monkeypatch):
+    (tmp_path / "team.toml").write_text('[exclude]\npeople = "sam"\n')  # one item needs no brackets
+    monkeypatch.setenv("MEMSIFT_CONFIG", "team.toml")
+    assert memsift.open_store().add("I collect old maps", speaker="sam").reason == "excluded"
