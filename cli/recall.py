@@ -118,6 +118,8 @@ def recall(
         show_recall(answer)
     elif block := answer.to_prompt(budget or settings.recall.prompt_chars):
         say(block)
+    elif answer.memories:
+        warn("memories were found, but none fits in --budget")
 
 
 def show_recall(answer: Recall) -> None:

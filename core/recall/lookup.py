@@ -4,13 +4,11 @@ import polars as pl
 
 from memsift.errors import MemsiftError
 from memsift.recall.filters import conditions
-from memsift.recall.people import Roster
+from memsift.recall.people import SHORTEST_ID, Roster
 from memsift.records import Filters, Memory
 from memsift.store.snapshot import Snapshot
 from memsift.transforms.schemas import MEMORIES
 from memsift.transforms.search.documents import filter_columns
-
-SHORTEST_ID = 6
 
 
 def roster(store: Snapshot, scope: str) -> Roster:

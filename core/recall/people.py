@@ -12,6 +12,7 @@ from memsift.records import Person
 from memsift.transforms.search.documents import source_key
 
 LONGEST_NAME = 4  # words
+SHORTEST_ID = 6
 _WORD = re.compile(r"\w+")
 _ROLES = ("user", "assistant", "me", "you")
 
@@ -43,10 +44,11 @@ class Roster:
                 self._first[_key(person.name)[:1]].append(person)
 
     def matching(self, name: str) -> list[Person]:
-        """Whom a name may mean: an id or handle before a whole name, and a first name last."""
+        """Whom a name may mean: a handle before a whole name or id, then a first name, then the start of an id."""
         key, handle = _key(name), name.strip().removeprefix("@").casefold()
         exact = self._exact.get(key, [])
-        return [p for p in exact if p.handle and p.handle.casefold() == handle] or exact or self._first.get(key, [])
+        named = [p for p in exact if p.handle and p.handle.casefold() == handle] or exact or self._first.get(key)
+        return named or [p for p in self.people if len(handle) >= SHORTEST_ID and p.person_id.startswith(handle)]
 
     def one(self, name: str) -> Person:
         """The one person whom a name means."""

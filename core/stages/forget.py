@@ -54,11 +54,13 @@ def forget(
             if not roster(store, one_scope).matching(person):  # they may have been ingested since the last run
                 consolidate_scopes(store, Judged(scopes=(one_scope,)), built)
             people = roster(store, one_scope)
-            someone = people.one(person)
-            names = [name for name in _names_of(someone) if people.matching(name) == [someone]]
-            about = store.read("memories", pl.col("subject_person_ids").list.contains(someone.person_id))
-            memory_ids += about["memory_id"].to_list()
-            whole.append(_typed_by(store, someone))
+            names = [person.strip()]
+            if people.matching(person) or not _only_mentioned(store, one_scope, names[0]):
+                someone = people.one(person)
+                names = [name for name in _names_of(someone) if people.matching(name) == [someone]]
+                about = store.read("memories", pl.col("subject_person_ids").list.contains(someone.person_id))
+                memory_ids += about["memory_id"].to_list()
+                whole.append(_typed_by(store, someone))
             pieces.append(_mentions(store, one_scope, names))
             known_as = pl.any_horizontal(_naming(names, column) for column in ("name", "person"))
             store.remove("names", (pl.col("scope") == one_scope) & known_as)
@@ -110,6 +112,13 @@ def _typed_by(store: Snapshot, person: Person) -> pl.Expr:
     typed = store.scan("messages").filter(in_scope, pl.col("role") == "user").group_by("conversation_id")
     alone = typed.agg(alone=theirs.all()).filter("alone").collect()["conversation_id"]
     return in_scope & (theirs | among("conversation_id", alone))
+
+
+def _only_mentioned(store: Snapshot, scope: str, name: str) -> bool:
+    """Whether messages write this as a name. The people table lacks those of whom nothing was remembered."""
+    capitalised = pl.col("text").str.contains_any([name[:1].upper() + name[1:], name.title()])
+    wordlike = len(name) > 1 and name[0].isalpha() and name.lower() not in words("search_stop_words")
+    return wordlike and store.count("messages", pl.col("scope") == scope, capitalised, _naming([name], "text")) > 0
 
 
 def _names_of(person: Person) -> list[str]:

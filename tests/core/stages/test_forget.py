@@ -117,3 +117,15 @@ def test_a_channel_goes_by_its_name(chat):
     before = set(chat.api.table("messages")["conversation_id"])
     chat.call("forget", "--conversation", "#General")
     assert before - set(chat.api.table("messages")["conversation_id"]) == {"C01GENERAL"}
+
+
+def test_a_person_goes_by_their_listed_id_or_by_a_name_that_is_only_mentioned(chat):
+    chat.run(chat.rows("quentin: I play the zither", "ana: Thanks, Odalys! I live in Oslo."))
+    listed = {row.split()[1]: row.split()[0] for row in chat.call("people").stdout.splitlines()[1:]}
+    assert "Odalys" not in listed
+    chat.call("forget", "--person", listed["Quentin"])
+    chat.call("forget", "--person", "odalys")
+    for no_name in ("", "live", "I"):
+        chat.call("forget", "--person", no_name, exit_code=1)
+    assert not any(word in chat.on_disk() for word in ("quentin", "odalys"))
+    assert chat.texts() == ["Ana lives in Oslo"]
