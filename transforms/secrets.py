@@ -7,8 +7,9 @@ from a remark about one takes look-around and checksums, which Polars' regex eng
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
+from functools import partial, reduce
 from itertools import accumulate
+from operator import or_
 
 import polars as pl
 from pydantic import field_validator
@@ -22,7 +23,6 @@ CONTEXT_MESSAGES = 3
 """How many earlier messages of a conversation can make a bare reply a secret."""
 
 _DETECTORS = (*secret_shapes.DETECTORS, *secret_phrases.DETECTORS)
-_ANY_HINT = "|".join(f"(?:{detector.hint})" for detector in _DETECTORS)
 
 
 class SecretOptions(Options):
@@ -90,9 +90,9 @@ def mask_messages(messages: pl.DataFrame, options: SecretOptions) -> pl.DataFram
 
 
 def _mask(texts: pl.Series, options: SecretOptions) -> pl.Series:
-    suspect = texts.str.contains(_ANY_HINT)
-    for pattern in options.patterns:
-        suspect |= texts.str.contains(pattern)
+    # Joined into one pattern, the hints outgrow the regex engine's automaton and take four times as long.
+    hints = (*(detector.hint for detector in _DETECTORS), *options.patterns)
+    suspect = reduce(or_, map(texts.str.contains, hints))
     texts, rows = texts.clone(), suspect.arg_true()
     # A marker can give its neighbours a new reading, so changed texts are searched again: masking twice equals once.
     while len(rows):
