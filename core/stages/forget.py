@@ -4,6 +4,7 @@ Everything else in a store is derived from its messages. So forgetting takes the
 no export brings it back, and derives the rest again.
 """
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -29,6 +30,8 @@ from memsift.transforms.sentences import SentenceOptions, split_sentences
 
 # The messages around a memory's source, in which its question and its echoes are looked for.
 ECHO_OFFSETS = range(-2, 5)
+# A memory's id comes from its sentence's number, so this holds the place of an erased sentence.
+GAP = "[…]"
 PIECES = {"message_id": pl.String, "text": pl.String}
 
 
@@ -77,11 +80,11 @@ def _erase(store: Transaction, whole: pl.Expr, pieces: pl.DataFrame, settings: S
     """Remove the messages that match `whole`, cut the given pieces out of others, and return both kinds."""
     cuts = pieces.unique().sort(pl.col("text").str.len_chars(), descending=True).rows_by_key("message_id")
     shortened = store.read("messages", among("message_id", list(cuts)), ~whole)
-    texts = []
-    for message_id, text in shortened.select("message_id", "text").iter_rows():
-        for (piece,) in cuts[message_id]:
-            text = text.replace(piece, "\n")  # a line break keeps the sentences on either side apart
-        texts.append(text.strip() or None)
+    numbered = (pl.col("role") == "user") & ~pl.col("trusted")
+    texts = [
+        _without(text, [piece for (piece,) in cuts[message_id]], GAP if by_sentence else "")
+        for message_id, text, by_sentence in shortened.select("message_id", "text", numbered).iter_rows()
+    ]
     removed = store.read("messages", whole)
     messages = pl.concat([shortened, removed])
     staging = Staging(store)
@@ -89,6 +92,15 @@ def _erase(store: Transaction, whole: pl.Expr, pieces: pl.DataFrame, settings: S
     staging.merge(settings.secrets)
     store.append("forgotten", tombstones(messages))
     return messages
+
+
+def _without(text: str, pieces: list[str], gap: str) -> str | None:
+    """The text with `gap` for each piece that more text follows. Line breaks keep the sentences around it apart."""
+    first, *rest = re.split("|".join(map(re.escape, pieces)), text)
+    kept = [first.strip(), *(part for after in rest for part in (gap, after.strip()))]
+    while kept and not kept[-1].replace(GAP, "").strip():
+        kept.pop()
+    return "\n".join(filter(None, kept)) or None
 
 
 def _conversation(store: Snapshot, scope: str, given: str) -> pl.Expr:

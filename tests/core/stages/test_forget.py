@@ -129,3 +129,16 @@ def test_a_person_goes_by_their_listed_id_or_by_a_name_that_is_only_mentioned(ch
         chat.call("forget", "--person", no_name, exit_code=1)
     assert not any(word in chat.on_disk() for word in ("quentin", "odalys"))
     assert chat.texts() == ["Ana lives in Oslo"]
+
+
+def test_the_other_memories_of_a_message_keep_their_ids(chat):
+    rows = chat.rows("ben: Do you like golf?", "ana: I play the zither. I keep bees. I live in Oslo.")
+    chat.run(rows)
+    zither, bees, oslo = (memory_with(chat, word) for word in ("zither", "bees", "Oslo"))
+    assert chat.api.forget(zither.memory_id).memories == 1
+    chat.call("forget", zither.memory_id, exit_code=1)  # and not the next sentence in its place
+    assert chat.api.forget(bees.memory_id).memories == 1
+    chat.run(rows, "--set", "gate.enabled=false")
+    assert [(memory.memory_id, memory.text) for memory in chat.api.memories()] == [(oslo.memory_id, oslo.text)]
+    chat.api.forget(oslo.memory_id)
+    assert chat.texts("messages") == ["Do you like golf?"]
