@@ -102,7 +102,7 @@ class MemoryStore:
 
         when = said_at or datetime.now(UTC)
         when = when.replace(tzinfo=when.tzinfo or ZoneInfo(self._settings.time.zone)).astimezone(UTC)
-        who = speaker or self._settings.input.user
+        who = (speaker or "").strip().removeprefix("@") or self._settings.input.user
         with text_free_errors():
             return add(self._path, text, self._settings, scope=scope, speaker=who, said_at=when, trusted=trusted)
 

@@ -30,7 +30,6 @@ def add(
     """Judge text as a run would, and store what passes as a message of its own conversation."""
     text = text.encode(errors="replace").decode()
     _refuse_secrets([text, speaker], settings)
-    speaker = speaker.strip().removeprefix("@")
     key = uuid.uuid4().hex[:24]
     ids = {"message_id": key, "source_id": key, "part_id": key, "conversation_id": f"added/{key}", "scope": scope}
     said = {"speaker": speaker, "speaker_name": speaker, "role": "user", "sent_at": said_at, "text": text}
@@ -59,8 +58,9 @@ def add(
 
         cited = store.read("citations", pl.col("message_id") == key)["memory_id"]
         memories = memories_where(store, among("memory_id", cited))
-        known = store.before.count("memories", among("memory_id", cited)) == len(memories)
-        return Added(outcome="duplicate" if known else "stored", memories=memories)
+        known = store.before.read("memories", among("memory_id", cited))["memory_id"]
+        new = [memory for memory in memories if memory.memory_id not in known]
+        return Added(outcome="stored" if new else "duplicate", memories=new or memories)
 
 
 def set_name(root: Path, settings: Settings, *, scope: str, kind: str, name: str, people: Sequence[str]) -> None:

@@ -52,3 +52,8 @@ def test_a_mistyped_name_does_not_pass_in_silence(chat):
     assert "nobody in this scope was called robret" in chat.call("alias", "Rob", "robret").stderr
     assert "no alias" in chat.call("alias", "Boby", "--remove", exit_code=1).stderr
     chat.call("alias", " ", "robert", exit_code=2)
+
+
+def test_only_what_is_new_is_reported_as_stored(chat):
+    chat.api.add("I keep bees", speaker=" ")
+    assert [memory.text for memory in chat.api.add("I keep bees. I live in Oslo.").memories] == ["User lives in Oslo"]
