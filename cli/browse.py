@@ -158,7 +158,7 @@ def _read(
 def _listed(memory: Memory) -> tuple[object, ...]:
     return (
         memory.memory_id[:8],
-        memory.observed_at and memory.observed_at.date(),
+        memory.said_on,
         memory.type,
         ", ".join(memory.subject_names) or memory.source_display_name,
         f"@{memory.source_username}",

@@ -130,7 +130,7 @@ def show_recall(answer: Recall) -> None:
         (
             f"{memory.score:.2f}",
             memory.memory_id[:8],
-            memory.observed_at.date() if memory.observed_at else "",
+            memory.said_on,
             memory.trust if memory.status == "active" else f"{memory.trust}, {memory.status}",
             memory.text,
         )

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from datetime import date, datetime
 from typing import Any, Literal
+from zoneinfo import ZoneInfo
 
 Mode = Literal["auto", "cheap", "heavy"]
 
@@ -29,11 +30,14 @@ class Memory:
     observed_at: datetime | None
     event_start: date | None
     event_end: date | None
+    said_on: date | None = None
+    """The day of `observed_at` in the store's time zone."""
     score: float | None = None
 
     @classmethod
-    def _from_row(cls, row: dict[str, Any]) -> "Memory":
-        return cls(**{**row, "confidence": round(row["confidence"], 4)})
+    def _from_row(cls, row: dict[str, Any], zone: str) -> "Memory":
+        said_on = row["observed_at"] and row["observed_at"].astimezone(ZoneInfo(zone)).date()
+        return cls(**{**row, "confidence": round(row["confidence"], 4)}, said_on=said_on)
 
 
 @dataclass(frozen=True, kw_only=True)

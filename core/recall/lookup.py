@@ -18,9 +18,10 @@ def roster(store: Snapshot, scope: str) -> Roster:
 
 def memories_where(store: Snapshot, where: pl.Expr, limit: int | None = None) -> list[Memory]:
     """Memories, newest first. `where` may use the columns that filters do."""
-    rows = store.scan("memories").with_columns(**filter_columns(store.manifest.settings.get("time.zone", "UTC")))
+    zone = store.manifest.settings.get("time.zone", "UTC")
+    rows = store.scan("memories").with_columns(**filter_columns(zone))
     rows = rows.filter(where).select(*MEMORIES).sort("observed_at", "memory_id", descending=True, nulls_last=True)
-    return [Memory._from_row(row) for row in rows.slice(0, limit).collect().iter_rows(named=True)]
+    return [Memory._from_row(row, zone) for row in rows.slice(0, limit).collect().iter_rows(named=True)]
 
 
 def filtered(store: Snapshot, scope: str, filters: Filters, limit: int | None) -> list[Memory]:

@@ -20,7 +20,7 @@ def prompt_block(memories: Sequence[Memory], max_chars: int) -> str:
 
 
 def _line(memory: Memory) -> str:
-    marks = [f"said {memory.observed_at.date()}" if memory.observed_at else "undated"]
+    marks = [f"said {memory.said_on}" if memory.said_on else "undated"]
     if memory.trust == "hearsay":
         marks.append(f"hearsay from {memory.source_display_name}")
     if memory.status != "active":

@@ -101,7 +101,7 @@ class Searcher:
             return []
         rows = {row.pop("_rowid"): row for row in self._index.take(chosen["_rowid"], MEMORIES).iter_rows(named=True)}
         scores = chosen.select("_rowid", pl.col("score").round(4)).iter_rows()
-        return [Memory._from_row({**rows[row_id], "score": score}) for row_id, score in scores]
+        return [Memory._from_row({**rows[row_id], "score": score}, self.settings.time.zone) for row_id, score in scores]
 
     def _load_scope(self, name: str) -> Scope:
         this = pl.col("scope") == name

@@ -103,3 +103,11 @@ def test_recall_warns_of_a_name_that_nobody_has(chat):
     asked = ("recall", "Where do I live?", "--mode", "cheap", "--as")
     assert "warning" not in chat.call(*asked, "ana").stderr
     assert "name given to --as" in chat.call(*asked, "anna").stderr
+
+
+def test_days_are_shown_in_the_stores_time_zone(new_chat):
+    chat = new_chat()
+    chat.run(chat.rows("2026-02-11 ana: My exam is tomorrow"), "--set", "time.zone=Pacific/Auckland")
+    assert "2026-02-12" in chat.call("list").stdout
+    prompt = chat.api.recall("When is the exam?", mode="cheap").to_prompt()
+    assert "[said 2026-02-12] Ana's exam is on Feb 13, 2026" in prompt
