@@ -7,9 +7,8 @@ from a remark about one takes look-around and checksums, which Polars' regex eng
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial, reduce
+from functools import partial
 from itertools import accumulate
-from operator import or_
 
 import polars as pl
 from pydantic import field_validator
@@ -92,7 +91,7 @@ def mask_messages(messages: pl.DataFrame, options: SecretOptions) -> pl.DataFram
 def _mask(texts: pl.Series, options: SecretOptions) -> pl.Series:
     # Joined into one pattern, the hints outgrow the regex engine's automaton and take four times as long.
     hints = (*(detector.hint for detector in _DETECTORS), *options.patterns)
-    suspect = reduce(or_, map(texts.str.contains, hints))
+    suspect = texts.to_frame("text").select(pl.any_horizontal(map(pl.col("text").str.contains, hints))).to_series()
     texts, rows = texts.clone(), suspect.arg_true()
     # A marker can give its neighbours a new reading, so changed texts are searched again: masking twice equals once.
     while len(rows):

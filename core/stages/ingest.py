@@ -1,6 +1,7 @@
 """The first stage: exports become masked messages. It loads no model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -58,7 +59,7 @@ def ingest(
     for origin, source in fresh.items():
         progress("Reading", done, total)
         log, records, left_out = readers.ReadLog(), 0, 0
-        for batch in readers.read(source, settings.input, log, scope=scope, timezone=settings.time.zone):
+        for batch in _read_ahead(readers.read(source, settings.input, log, scope=scope, timezone=settings.time.zone)):
             batch = batch.with_columns(
                 ordinal=pl.int_range(records, records + batch.height), channel_key=_key(pl.col("conversation_name"))
             )
@@ -115,6 +116,15 @@ def clean_stored(store: Transaction, settings: Settings) -> None:
     outdated = among("origin", list(emptied))
     store.replace("sources", outdated, store.read("sources", outdated).with_columns(read_with=pl.lit("")))
     store.manifest.cleaned_with = cleaned_with
+
+
+def _read_ahead(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Parse the next batch while this one is masked, since each takes about one core."""
+    with ThreadPoolExecutor(1) as beside:
+        coming = beside.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = beside.submit(next, batches, None)
+            yield batch
 
 
 class _Masker:

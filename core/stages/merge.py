@@ -1,6 +1,6 @@
 """The one way that the messages table changes: records are staged on disk, then merged with what is stored."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
@@ -16,16 +16,19 @@ from memsift.transforms.secrets import SecretOptions, held_secret, mask_messages
 
 # A longer conversation is judged in parts, so that an endless channel costs only its newest part each night.
 PART_MESSAGES = 2000
-FILE_BYTES = 32_000_000
+FILE_BYTES = 24_000_000
+ROW_BYTES = 200  # beside its text
+WINNERS_AT_ONCE = 100_000
 # DuckDB spills to the store's scratch folder beyond this.
-MERGE_MEMORY = "400MB"
+MERGE_MEMORY = "320MB"
 
 STAGED = {**TABLES["messages"], "identity": pl.String, "deleted": pl.Boolean, "forced": pl.Boolean}
-RECORDS = """
+FILE_KEYS = 1 << 32  # a row's key is its file's number times this, plus its place there
+RECORDS = f"""
     SELECT
-        *, (file_index::BIGINT << 32) + file_row_number AS row_key, deleted IS NOT NULL AS staged,
+        *, file_index::BIGINT * {FILE_KEYS} + file_row_number AS row_key, deleted IS NOT NULL AS staged,
         md5_number(concat_ws(chr(31), scope, conversation_id)) AS conversation_key,
-        regexp_matches(text, getvariable('marker')) AS masked
+        regexp_matches(text, getvariable('marker')) AS masked, coalesce(strlen(text), 0) AS bytes
     FROM read_parquet(getvariable('files'), union_by_name = true, hive_partitioning = false)
 """
 
@@ -55,25 +58,24 @@ class Staging:
         if not self.files:
             return 0
         store = self.transaction
-        old_files, parts = store.files("messages"), []
+        files, order = [*self.files, *store.files("messages")], store.scratch / "order.parquet"
         with sql.connect(memory_limit=MERGE_MEMORY, temp_directory=str(store.scratch / "spill")) as database:
-            database.execute("SET VARIABLE files = ?", [[str(file) for file in (*self.files, *old_files)]])
+            database.execute("SET VARIABLE files = ?", [[str(file) for file in files]])
             database.execute("SET VARIABLE marker = ?", [SECRET_MARKER])
             database.execute(f"CREATE TEMP VIEW records AS {RECORDS}")
             database.register("reread", pl.DataFrame({"origin": self.reread}, schema={"origin": pl.String}))
             for table in ("deletions", "forgotten"):
                 database.register(table, store.read(table))
-            merged = database.sql(Path(__file__).with_suffix(".sql").read_text(encoding="utf-8"))
-
-            new_files = []
-            for messages in _whole_parts(pl.DataFrame(batch) for batch in merged.to_arrow_reader(10_000)):
-                messages = _mask_seams(messages, secrets)
-                parts.append(_describe_parts(messages))
-                new_files.append(store.write("messages", messages))
-
+            database.sql(Path(__file__).with_suffix(".sql").read_text(encoding="utf-8")).write_parquet(str(order))
             touched = database.sql("SELECT DISTINCT part_id FROM stored").pl()["part_id"]
             new, lost = (database.sql(query).pl() for query in (_NEW, _LOST))
             store.append("deletions", database.sql("FROM new_deletions").pl())
+
+        parts, new_files = [], []
+        for winners in _whole_parts(pl.scan_parquet(order, glob=False)):
+            messages = _mask_seams(_fetch(winners, files), secrets)
+            parts.append(_describe_parts(messages))
+            new_files.append(store.write("messages", messages))
 
         was_masked = _markers(store.scan("messages").filter(among("part_id", touched)))
         store.remove("messages", among("part_id", touched))
@@ -101,19 +103,31 @@ _LOST = """
 """
 
 
-def _whole_parts(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Regroup sorted rows into frames of about one file, none of which cuts a part."""
-    rows = None
-    for batch in batches:
-        batch = batch.with_columns(part_id=digest("scope", "conversation_id", pl.col("position") // PART_MESSAGES))
-        rows = batch if rows is None else pl.concat([rows, batch])
-        if rows.estimated_size() > FILE_BYTES:
-            unfinished = pl.col("part_id") == rows["part_id"][-1]
-            if (finished := rows.filter(~unfinished)).height:
-                yield finished
-            rows = rows.filter(unfinished)
-    if rows is not None and rows.height:
-        yield rows
+def _whole_parts(winners: pl.LazyFrame) -> Iterator[pl.DataFrame]:
+    """Regroup sorted rows into frames whose messages fill about one file, and none of which cuts a part."""
+    size = pl.col("bytes") + ROW_BYTES
+    starts_at = pl.when(pl.col("position") % PART_MESSAGES == 0).then(size.cum_sum() - size).forward_fill()
+    rest: list[pl.DataFrame] = []
+    for start in range(0, winners.select(pl.len()).collect().item(), WINNERS_AT_ONCE):
+        rows = pl.concat([*rest, winners.slice(start, WINNERS_AT_ONCE).collect()])
+        frames = [frame for _, frame in rows.group_by(starts_at // FILE_BYTES, maintain_order=True)]
+        yield from frames[:-1]
+        rest = frames[-1:]
+    yield from rest
+
+
+def _fetch(winners: pl.DataFrame, files: list[Path]) -> pl.DataFrame:
+    """The winners as whole messages, in their order."""
+    columns = [name for name in TABLES["messages"] if name not in winners.columns]
+    found = []
+    for (number,), keys in winners.select("row_key").group_by(pl.col("row_key") // FILE_KEYS):
+        rows = pl.scan_parquet(files[number], glob=False, row_index_name="row")
+        wanted = (keys["row_key"] % FILE_KEYS).cast(pl.UInt32)
+        rows = rows.filter(pl.col("row").is_between(wanted.min(), wanted.max()), pl.col("row").is_in(wanted.implode()))
+        found.append(rows.select(*columns, row_key=pl.col("row").cast(pl.Int64) + number * FILE_KEYS).collect())
+    return winners.join(pl.concat(found), on="row_key", maintain_order="left").with_columns(
+        part_id=digest("scope", "conversation_id", pl.col("position") // PART_MESSAGES)
+    )
 
 
 def _mask_seams(messages: pl.DataFrame, secrets: SecretOptions) -> pl.DataFrame:

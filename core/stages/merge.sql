@@ -1,9 +1,9 @@
--- Merges staged records with the stored messages of their conversations. Only narrow rows are windowed, and the text
--- joins them last, so that an export larger than memory stays cheap. `records` holds both kinds of row.
+-- Merges staged records with the stored messages of their conversations. It yields narrow rows in their final order,
+-- whose text is fetched afterwards, so that an export larger than memory stays cheap. `records` holds both kinds of row.
 
 CREATE TEMP TABLE incoming AS
 SELECT
-    row_key, conversation_key, revised_at, exported_at, ordinal, deleted, forced, masked,
+    row_key, conversation_key, revised_at, exported_at, ordinal, deleted, forced, masked, bytes,
     -- Without an id of their own, two identical lines of one file are told apart by their turn.
     coalesce(message_id, left(sha256(identity || row_number() OVER twins), 24)) AS message_id,
     -- A file's order outranks its clock, so a time that runs backwards counts as the latest one so far.
@@ -22,7 +22,7 @@ EXCEPT SELECT message_id, revised_at FROM deletions;
 
 CREATE TEMP TABLE stored AS
 SELECT
-    row_key, conversation_key, revised_at, exported_at, ordinal, masked, message_id, part_id,
+    row_key, conversation_key, revised_at, exported_at, ordinal, masked, bytes, message_id, part_id,
     order_at, order_exported_at, order_ordinal,
     -- A message without an id gets another identity when its file is read with another time zone or date order.
     source_id IS NULL AND origin IN (FROM reread) AND message_id NOT IN (FROM forgotten) AS misread
@@ -38,7 +38,7 @@ candidates AS (
 ),
 ranked AS (
     SELECT
-        row_key, message_id, conversation_key, revised_at, deleted,
+        row_key, message_id, conversation_key, revised_at, deleted, bytes,
         first(order_at) OVER earliest AS order_at,
         first(order_exported_at) OVER earliest AS order_exported_at,
         first(order_ordinal) OVER earliest AS order_ordinal
@@ -51,8 +51,9 @@ ranked AS (
     ) = 1
 )
 SELECT
-    row_key, message_id, order_at, order_exported_at, order_ordinal,
-    dense_rank() OVER (ORDER BY conversation_key) AS conversation_number,
+    row_key, message_id, order_at, order_exported_at, order_ordinal, bytes,
+    -- Conversations go in the order of the files, so that neighbours are fetched from the same few.
+    min(row_key) OVER (PARTITION BY conversation_key) AS conversation_number,
     row_number() OVER (
         PARTITION BY conversation_key ORDER BY order_at NULLS FIRST, order_exported_at, order_ordinal, message_id
     ) - 1 AS position
@@ -61,6 +62,4 @@ ANTI JOIN (FROM deletions UNION ALL FROM new_deletions) AS gone
     ON gone.message_id = ranked.message_id AND gone.revised_at >= coalesce(ranked.revised_at, '-infinity')
 WHERE NOT deleted;
 
-SELECT winners.*, records.* EXCLUDE (row_key, message_id, position, order_at, order_exported_at, order_ordinal)
-FROM winners JOIN records USING (row_key)
-ORDER BY winners.conversation_number, winners.position;
+FROM winners ORDER BY conversation_number, position;
