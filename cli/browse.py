@@ -140,7 +140,13 @@ def people(
             say_json(person)
         return
     rows = [
-        (p.person_id[:8], p.name, p.handle and f"@{p.handle}", ", ".join(p.aliases), ", ".join(p.relations))
+        (
+            p.person_id[:8],
+            p.name,
+            p.handle and f"@{p.handle}",
+            ", ".join(a for a in p.aliases if a != p.handle),
+            ", ".join(p.relations),
+        )
         for p in known
     ]
     say_table(("ID", "Name", "Handle", "Aliases", "Relations"), rows, wrap=["Aliases", "Relations"])

@@ -85,7 +85,9 @@ def split_sentences(messages: pl.DataFrame, options: SentenceOptions) -> pl.Data
     """One row for each sentence of `messages`, with the statement by which it is judged."""
     messages = messages.select(*MESSAGES).with_row_index("message").with_columns(pl.col("text").fill_null(""))
     typed = (pl.col("role") == "user") & ~pl.col("trusted")
-    pieces = _set_apart(messages.filter(typed).select("message", "text", kind=pl.lit("prose")), _FENCE, "code")
+    # A trusted message stays whole, unless a secret would then take all of it along.
+    divided = typed | (pl.col("trusted") & pl.col("text").str.contains(SECRET_MARKER))
+    pieces = _set_apart(messages.filter(divided).select("message", "text", kind=pl.lit("prose")), _FENCE, "code")
     for pattern in _QUOTATIONS:
         pieces = _set_apart(pieces, pattern, "quoted")
     pieces = _fit(_split_prose(pieces), options.max_word_pieces)

@@ -59,7 +59,7 @@ def _group_repeats(drafts: pl.DataFrame) -> pl.DataFrame:
     order, day = pl.col("order"), pl.col("observed_at").dt.date().cast(pl.String)
     occasion = (
         pl.when(pl.col("repeats") == "never")
-        .then(order.cast(pl.String))
+        .then(pl.concat_str("conversation_id", day, "text", ignore_nulls=True))  # its wording holds its context
         .when((pl.col("repeats") == "daily") | pl.col("anyone"))
         .then(pl.coalesce(day, "conversation_id"))
     )

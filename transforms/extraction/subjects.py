@@ -58,6 +58,7 @@ _HAS_SUBJECT = (
     r"^\w+ed (?:on|with)\b[^,]*, |^\w+ed by\b|^\w+ing\b(?:[^,]|,\d)*, (?:I|we|my|it|the)\b"
     r"|^(?:\w*thing|during|morning|evening|spring|bring|being|speaking|according|regarding)\b"
     r"|^(?:amaz|interest|excit|stunn|inspir|fascinat|bor|charm|wedd|includ|depend)ing\b"
+    r"|^\w+ing (?:moved|changed|postponed|pushed|cancell?ed|rescheduled|confirmed|booked) (?:to|for|until|at)\b"
 )
 # "Moved to Oslo?" asks, and "Moved to Oslo, any tips?" tells first.
 _ASKS_AFTERWARDS = rf"(?i), (?:so )?(?:any|{WH_WORD}|{MODAL}) "

@@ -26,6 +26,8 @@ _GENERIC_YOU = (
 # After "Ana said", these would be taken for Ana.
 _STRANGER = r"(?i)\b(?:he|she|they)\b|^(?:\S+ ){0,3}(?:his|her|their)\b"
 _OPINION = rf"(?i)\b(?:{listed('extraction_praise')}|good|best|bad|worst|must|should|seems?|looks?|feels?)\b"
+# How an assistant words a memory that it adds.
+_OF_THE_USER = r"^(?:The u|U)ser(?:'s| (?:\w+ly )?(?:\w+s|\w+ed|will|can|cannot|would))\b"
 _PERSONAL_YOU = rf"{FIRST_PERSON}|^(?i:your)\b.*(?:{PARTICULAR})|^(?i:you)\b.*\d"
 
 
@@ -57,7 +59,7 @@ def _mark_names(frame: pl.DataFrame) -> pl.DataFrame:
     )
     frame = frame.with_columns(first=claim.str.extract(rf"^(\w+) {ADVERBS}(?:{AUXILIARY}|{PAST_VERB}) "))
     return frame.join(names, on=["part_id", "first"], how="left", maintain_order="left").with_columns(
-        name_first=opens_with_name(claim) | pl.col("used_as_name").fill_null(False)
+        name_first=opens_with_name(claim) | pl.col("used_as_name").fill_null(False) | claim.str.contains(_OF_THE_USER)
     )
 
 

@@ -57,3 +57,12 @@ def test_a_mistyped_name_does_not_pass_in_silence(chat):
 def test_only_what_is_new_is_reported_as_stored(chat):
     chat.api.add("I keep bees", speaker=" ")
     assert [memory.text for memory in chat.api.add("I keep bees. I live in Oslo.").memories] == ["User lives in Oslo"]
+
+
+def test_a_secret_in_trusted_input_costs_only_its_sentence(chat):
+    chat.run([{"text": "Ana likes tea. Her password is " + "Maple" + "42. Ana lives in Oslo."}], "--trusted")
+    assert sorted(chat.texts()) == ["Ana likes tea.", "Ana lives in Oslo."]
+
+
+def test_what_an_assistant_says_of_the_user_is_stored_plainly(chat):
+    assert chat.api.add("User prefers dark mode").memories[0].text == "User prefers dark mode"
