@@ -117,8 +117,8 @@ class Searcher:
         self, text: str, summary: str, scope: Scope, asker: str | None, today: date
     ) -> tuple[Query, Vectors, list[str]]:
         people, first_person = _people_named(text, scope.roster)
-        if asker and _SELF.search(text):
-            people += scope.roster.matching(asker)
+        oneself = scope.roster.matching(asker) if asker and _SELF.search(text) else []
+        people += oneself
         people = people or _people_named(summary, scope.roster)[0]
 
         share = self.settings.recall.summary_weight
@@ -137,6 +137,7 @@ class Searcher:
             source_keys=source_keys(people),
             related={term: sorted(related_terms().get(term, set()) & scope.term_counts.keys()) for term in kept},
             intent=intent(text, [*own, *background], names_someone=bool(people)),
+            of_oneself=bool(oneself),
             period=find_period(text, today),
         )
         return query, vector / np.linalg.norm(vector), [*kept, *names]

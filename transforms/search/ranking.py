@@ -21,6 +21,7 @@ RERANK_MIDPOINT, RERANK_SPREAD = -5.0, 2.5
 # As BM25's k1: how soon more sightings of a word stop adding to its score.
 SATURATION = 0.7
 RELATED_SIGHTING = 0.3  # what "dog" counts for a query about a pet
+NOT_ONES_OWN = 1.0
 USUAL_TERMS = 15  # in a message
 # People tell of an event for about a week.
 TOLD_WITHIN = timedelta(days=7)
@@ -36,6 +37,7 @@ class Query:
     source_keys: tuple[str, ...] = ()
     related: dict[str, list[str]] = field(default_factory=dict)  # other terms that may stand for one
     intent: Intent = "open"
+    of_oneself: bool = False  # the asker is known, and says "I" or "my"
     period: tuple[date, date] | None = None
 
 
@@ -56,6 +58,9 @@ def rank(candidates: pl.DataFrame, query: Query, index: IndexOptions, options: R
         - options.hearsay_penalty * (pl.col("trust") == "hearsay")
     )
     own, share = pl.col("relevance"), options.conversation_weight
+    if query.of_oneself:  # once the asker's own deadline is found, other people's are beside the point
+        others = _about_others(query) == 1
+        own = own - NOT_ONES_OWN * (others & ~others.get(own.arg_max()))
     blended = (1 - share) * own + share * own.max().over("sitting")
     return (
         candidates.with_columns(words=_words_found(candidates, query, index))

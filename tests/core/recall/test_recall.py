@@ -160,3 +160,7 @@ def test_the_api_imports_neither_prefect_nor_torch(demo_store):
         [sys.executable, "-c", code, demo_store], capture_output=True, text=True, check=True
     ).stdout
     assert {"lancedb", "prefect", "torch"} & set(modules.split()) == {"lancedb"}
+
+
+def test_the_askers_own_answer_puts_other_peoples_aside(team):
+    assert not [text for text in texts(team, "what's my deadline?", asker="ben") if "March 3" in text]
