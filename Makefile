@@ -10,7 +10,7 @@ demo: install  ## Run the whole job on the invented demo exports
 	$(BIN)/memsift demo
 
 test: install  ## Run the tests
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 test-slow: install  ## Run the tests that kill processes and start servers and clusters
 	$(BIN)/pytest -q -m slow
@@ -27,7 +27,7 @@ gate: install  ## Fail if the demo's recall is too low, or its store too large
 	$(BIN)/memsift eval --questions data/demo/questions.jsonl --mode cheap $(GATE_LIMITS) --store build/gate/store \
 		--junit build/gate/junit.xml --markdown build/gate/summary.md
 
-bench: install  ## Measure speed and memory; ONLY="recall ingest" picks some
+bench: install  ## Measure speed and memory; ONLY="speed ingest" picks some
 	$(BIN)/python -m benchmarks $(ONLY)
 
 install: .venv/linked
