@@ -36,7 +36,8 @@ MAX_QUERY_CHARS = 2000
 _SELF = re.compile(r"\b(?:i|me|my|mine|myself)\b", re.IGNORECASE)
 _FIRST_PERSON = {"does": "do", "is": "am", "has": "have"}
 _AGREEMENT = re.compile(r"\b(?:[Dd]oes|[Ii]s|[Hh]as)(?= I\b)")
-_SEARCHES = ThreadPoolExecutor(3, thread_name_prefix="memsift-search")
+_RECORD = pl.Struct(MEMORIES)
+_SEARCHES = ThreadPoolExecutor(min(3, pl.thread_pool_size()), thread_name_prefix="memsift-search")
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,8 @@ class Searcher:
         """The memories of scored candidates, in their order."""
         if chosen.is_empty():
             return []
-        rows = {row.pop("_rowid"): row for row in self._index.take(chosen["_rowid"], MEMORIES).iter_rows(named=True)}
+        records = self._index.take(chosen["_rowid"], ["record"])
+        rows = dict(records.select("_rowid", pl.col("record").str.json_decode(_RECORD)).iter_rows())
         scores = chosen.select("_rowid", pl.col("score").round(4)).iter_rows()
         return [Memory._from_row({**rows[row_id], "score": score}, self.settings.time.zone) for row_id, score in scores]
 

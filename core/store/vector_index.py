@@ -90,7 +90,8 @@ def rewrite(store: Transaction, batches: Iterable[pl.DataFrame], largest_scope: 
     )
     table.create_index("search_text", config=as_given)
     if (rows := table.count_rows()) > EXACT_ROWS:
-        lookups = {"scope_key": BTree, "status": Bitmap, "source_key": BTree, "subject_person_ids": LabelList}
+        # A B-tree lists every matching row on each query, which is slow for a value that most rows have.
+        lookups = {"scope_key": Bitmap, "status": Bitmap, "source_key": Bitmap, "subject_person_ids": LabelList}
         for column, kind in (
             lookups | dict.fromkeys(("memory_id", "said_day", "first_day", "last_day"), BTree)
         ).items():

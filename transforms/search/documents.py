@@ -93,6 +93,7 @@ def documents(
         *filter_columns(zone),
         search_text=pl.concat_str("own_terms", "own_terms", "message_terms", "previous_terms"),
         features=pl.struct([field.name for field in FEATURES.fields]).struct.json_encode(),
+        record=pl.struct(*MEMORIES).struct.json_encode(),  # as with the features, one column is quick to fetch
         vector=pl.Series(_unit(blended)),
     )
 

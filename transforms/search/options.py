@@ -35,7 +35,7 @@ class RecallOptions(Options):
     """Heavy recall leaves out a memory that scores under this."""
     strong_match: Share = 0.95
     """In auto mode, a cheap score from this up starts heavy recall."""
-    candidates: int = Field(60, ge=1, le=10_000)
+    candidates: int = Field(40, ge=1, le=10_000)
     """Memories that each of the vector and full-text searches puts forward."""
     words_weight: Weight = 0.4
     """Weight of the query's words being found, beside cosine similarity at 1."""

@@ -16,12 +16,12 @@ _ACCENTS = r"[\u0300-\u036f]"
 
 def terms(texts: pl.Series) -> pl.Series:
     """For each text, its distinct stems without stop words, case or accents."""
-    plain = texts.fill_null("").str.normalize("NFKD").str.replace_all(_ACCENTS, "").str.normalize("NFC")
-    found = plain.str.to_lowercase().str.extract_all(_WORD)
-    vocabulary = list(set(found.explode().drop_nulls().unique()).difference(words("search_stop_words")))
+    plain = pl.first().fill_null("").str.normalize("NFKD").str.replace_all(_ACCENTS, "").str.normalize("NFC")
+    found = texts.to_frame().select(plain.str.to_lowercase().str.extract_all(_WORD))
+    vocabulary = list(set(found.to_series().explode().unique()).difference([None, *words("search_stop_words")]))
     stems = pl.Series(Stemmer("english").stemWords(vocabulary), dtype=pl.String)
     stem = pl.element().replace_strict(pl.Series(vocabulary, dtype=pl.String), stems, default=None)
-    return found.list.eval(stem).list.drop_nulls().list.unique(maintain_order=True)
+    return found.select(pl.first().list.eval(stem).list.drop_nulls().list.unique(maintain_order=True)).to_series()
 
 
 def term_counts(memories: pl.DataFrame) -> pl.DataFrame:
