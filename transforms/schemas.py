@@ -50,7 +50,7 @@ MESSAGES: Columns = {
 }
 
 # One row for each sentence, with its message's columns. Every message has at least one row; a message that is
-# trusted, or that no person typed, has exactly one.
+# trusted and held no secret, or that no person typed, has exactly one.
 SENTENCES: Columns = {
     **MESSAGES,  # `text` is now the sentence, a verbatim piece of its message
     "sentence": pl.Int32,  # its number in the message, from 0

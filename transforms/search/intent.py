@@ -18,6 +18,7 @@ _PERSONAL = re.compile(
     r"|(?:wh\w+|how \w+).*\b(?:do|will) (?:i|we)|^do (?:i|we)|should we|remember|remind me"
     r"|(?:i|we)(?:'m|'re|'ve| am| are| have| had| was| were| said| told| \w+[^e]ed))\b"
 )
+_OF_THE_ASSISTANT = re.compile(r"^(?:wh\w+|how old)(?:'s| is| are) your?\b(?: \w+)?\W*$")
 _TASKS = (
     "write|generate|translate|define|explain|convert|calculate|compute|solve|round|proofread|rephrase|rewrite|shorten"
     "|spell|name|sort|fix|make|implement|compose|create|come up with|give me an?|tell me an?"
@@ -30,6 +31,9 @@ _GENERAL = re.compile(
     r"|\b(?:the|some|common) (?:difference|meaning|definition|origin|capital|rules|benefits|symptoms|formula"
     r"|plural|population|history|plot|square root|sum)s? (?:of|between|for)\b"
     r"|\b(?:mean|stand for|usually|are there in an? [\w ]+)\W*$"
+    r"|^(?:why |how )?(?:do|can|are) (?!(?:the|this|that|these|those|any|all|there|i|we|you|they)\b)\w+ \w"
+    r"|^how does (?!the\b).* work\W*$|^how many .* in an? \w+\W*$"
+    r"|\bthe (?:largest|smallest|deepest|tallest|longest|highest|hottest|coldest)\b"
     r"|^who (?:invented|discovered|painted|composed)\b"
     r"|\d ?(?:[×*+÷^]|x|times|plus|minus|divided by|% of|to the power of) ?\d"
 )
@@ -40,7 +44,7 @@ def intent(text: str, own_terms: Collection[str], *, names_someone: bool) -> Int
     plain = _QUOTED.sub("", text).replace("’", "'").lower().strip()
     if names_someone or _PERSONAL.search(plain):
         return "personal"
-    if _small_talk().issuperset(own_terms):
+    if _small_talk().issuperset(own_terms) or _OF_THE_ASSISTANT.search(plain):
         return "small_talk"
     return "general" if _GENERAL.search(plain) else "open"
 

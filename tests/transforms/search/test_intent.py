@@ -19,6 +19,9 @@ from memsift.transforms.search.terms import related_terms, terms
         ("What is 12 × 14?", "general"),
         ("Thanks a lot, that helps!", "small_talk"),
         ("", "small_talk"),
+        ("What's your job?", "small_talk"),
+        ("Why do owls hoot?", "general"),
+        ("Are the invoices sent?", "open"),
     ],
 )
 def test_the_kind_of_a_request(text, expected):
