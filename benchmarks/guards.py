@@ -10,8 +10,8 @@ import polars as pl
 
 from memsift.transforms.guards.rules import RuleOptions, apply_rules
 from memsift.transforms.schemas import MESSAGES
-from memsift.transforms.secrets import SecretOptions, mask_messages
-from memsift.transforms.sentences import SentenceOptions, split_sentences
+from memsift.transforms.secrets.masking import SecretOptions, mask_messages
+from memsift.transforms.sentences.splitting import SentenceOptions, split_sentences
 
 PEOPLE = ("I", "We", "My sister", "Our new manager", "Priya", "The neighbours", "Tomás", "My oldest friend")
 DEEDS = ("finally booked", "cancelled", "paid for", "talked about", "can’t stand", "spent 3 hours on", "signed up for")

@@ -54,7 +54,7 @@ def messages(count: int, first: int = 0) -> Iterator[dict[str, Any]]:
 
     Two long words of each sentence are swapped for others, so that the cache of embeddings has little to reuse.
     """
-    files = sorted(data.ROOT.glob("examples/*.tsv"))
+    files = sorted(data.ROOT.glob("examples/labels/*.tsv"))
     examples = [line.split("\t")[1] for file in files for line in file.read_text(encoding="utf-8").splitlines()[1:]]
     long_word = re.compile(r"\b[a-z]{5,}\b")
     vocabulary = sorted({word for example in examples for word in long_word.findall(example)})

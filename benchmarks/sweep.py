@@ -11,10 +11,10 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.harness import memsift
 from memsift import data
-from memsift.reports.evaluation import evaluate
-from memsift.reports.questions import SCORABLE, read_questions
-from memsift.reports.sweep import gather_scores, grid, sweep
-from memsift.reports.trial import trial
+from memsift.reports.evaluation.questions import SCORABLE, read_questions
+from memsift.reports.evaluation.recall import evaluate
+from memsift.reports.tuning.sweep import gather_scores, grid, sweep
+from memsift.reports.tuning.trial import trial
 from memsift.settings import Settings, changed
 from memsift.store.snapshot import Snapshot
 

@@ -96,8 +96,8 @@ def group(
 def _set_name(
     kind: str, name: str, people: list[str], remove: bool, scope: str, store: Path, settings: "Settings"
 ) -> None:
+    from memsift.edits.by_hand import set_name
     from memsift.recall.lookup import roster
-    from memsift.stages.by_hand import set_name
     from memsift.store.snapshot import read_current
 
     if bool(people) == remove:

@@ -61,12 +61,13 @@ def evaluate(
 ) -> None:
     """Measure recall on questions, guards on labels, and drift without either. It can fail a CI job."""
     from memsift.models.label_file import read_labels
-    from memsift.reports import eval_page, sampling
-    from memsift.reports.gates import parse_gates
-    from memsift.reports.labels import match_labels
-    from memsift.reports.questions import read_questions
+    from memsift.reports.evaluation import page as eval_page
+    from memsift.reports.evaluation import sampling
+    from memsift.reports.evaluation.gates import parse_gates
+    from memsift.reports.evaluation.labels import match_labels
+    from memsift.reports.evaluation.questions import read_questions
     from memsift.reports.results import Asking, eval_result
-    from memsift.reports.sweep import judged_sentences
+    from memsift.reports.tuning.sweep import judged_sentences
     from memsift.store.snapshot import Snapshot, read_current
 
     flags = {"--fail-under": fail_under, "--baseline": baseline, "--mode": mode, "-k": k, "--min-score": min_score}
@@ -146,8 +147,8 @@ def _require_distinct(outputs: list[Path | None], inputs: list[Path | None]) -> 
 
 
 def _write_files(result: dict[str, Any], junit_path: Path | None, markdown_path: Path | None, misses: bool) -> None:
-    from memsift.reports import eval_page
-    from memsift.reports.junit import junit
+    from memsift.reports.evaluation import page as eval_page
+    from memsift.reports.evaluation.junit import junit
     from memsift.reports.pages import Section, markdown
 
     # A job's summary is read from the top, and without its log.

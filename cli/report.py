@@ -30,7 +30,7 @@ def report(
     overrides: SetOption = None,
 ) -> None:
     """Write the HTML report again from the store, and print its path."""
-    from memsift.reports.html import write_report
+    from memsift.reports.html.report import write_report
     from memsift.store.snapshot import Snapshot, read_current
 
     if output and output.suffix.lower() not in (".html", ".htm"):
@@ -41,7 +41,7 @@ def report(
         if not questions:
             return write_report(snapshot, output=output, no_text=no_text)
         from memsift.flows.assessment import assess
-        from memsift.reports.questions import read_questions
+        from memsift.reports.evaluation.questions import read_questions
 
         with progress_bars() as progress:
             evaluation, front = assess(snapshot, read_questions(questions, scope), settings, [], progress)

@@ -24,7 +24,7 @@ from memsift.cli.shared import (
 from memsift.errors import MemsiftError, SettingsError
 
 if TYPE_CHECKING:
-    from memsift.reports.tuning import Constraint
+    from memsift.reports.tuning.choice import Constraint
     from memsift.settings import Settings
 
 DEFAULT_WITHIN = 0.01
@@ -67,10 +67,10 @@ def tune(
 ) -> None:
     """Show what each threshold costs and, given questions, choose them. The store is not changed."""
     from memsift.models.label_file import read_labels
-    from memsift.reports import tune_page
-    from memsift.reports.questions import read_questions
+    from memsift.reports.evaluation.questions import read_questions
     from memsift.reports.results import Asking, tune_result
-    from memsift.reports.settings_file import read_document
+    from memsift.reports.tuning import page as tune_page
+    from memsift.reports.tuning.settings_file import read_document
     from memsift.settings import changed
     from memsift.store.snapshot import read_current
 
@@ -126,7 +126,7 @@ def start_questions(
     overrides: SetOption = None,
 ) -> None:
     """Start a questions file: print a line for each chosen message, with the question left for you to write."""
-    from memsift.reports.starter import starter_lines
+    from memsift.reports.evaluation.starter import starter_lines
     from memsift.store.snapshot import read_current
 
     settings_from(config, overrides)  # a misspelt setting is an error in every command
@@ -142,7 +142,7 @@ def start_questions(
 
 
 def _constraint(within: float | None, min_recall: float | None, max_share: float | None) -> "Constraint":
-    from memsift.reports.tuning import Constraint
+    from memsift.reports.tuning.choice import Constraint
 
     if (within, min_recall, max_share).count(None) < 2:
         raise SettingsError("Choose one of --within, --min-recall and --max-share.")
@@ -154,9 +154,9 @@ def _constraint(within: float | None, min_recall: float | None, max_share: float
 
 
 def _write_sample(store: Path, settings: "Settings", path: Path) -> None:
-    from memsift.reports import sampling
+    from memsift.reports.evaluation import sampling
     from memsift.reports.results import require_judged
-    from memsift.reports.sweep import judged_sentences
+    from memsift.reports.tuning.sweep import judged_sentences
     from memsift.store.snapshot import Snapshot, read_current
 
     sampling.require_new(path)
@@ -167,8 +167,8 @@ def _write_sample(store: Path, settings: "Settings", path: Path) -> None:
 
 
 def _write_choice(output: Path, config: Path | None, tuned: "Settings", also: list[str], store: Path) -> None:
-    from memsift.reports.settings_file import write_settings
-    from memsift.reports.sweep import STEPS
+    from memsift.reports.tuning.settings_file import write_settings
+    from memsift.reports.tuning.sweep import STEPS
     from memsift.settings import DEFAULT_FILE
 
     if left := write_settings(output, config or DEFAULT_FILE, tuned, [*STEPS, *also]):

@@ -98,7 +98,7 @@ class MemoryStore:
         trusted: bool = False,
     ) -> Added:
         """Store what `speaker` said, if it passes the guards. Raises `SecretError` for text that holds a secret."""
-        from memsift.stages.by_hand import add
+        from memsift.edits.by_hand import add
 
         when = said_at or datetime.now(UTC)
         when = when.replace(tzinfo=when.tzinfo or ZoneInfo(self._settings.time.zone)).astimezone(UTC)
@@ -113,7 +113,7 @@ class MemoryStore:
 
         A person or conversation is looked for in `scope`, or else in `default`. With a scope, ids must be in it.
         """
-        from memsift.stages.forget import forget
+        from memsift.edits.forget import forget
 
         if not ids and person is None and conversation is None:
             raise SettingsError("Say what to forget: ids, a person or a conversation.")

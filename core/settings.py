@@ -23,8 +23,8 @@ from memsift.transforms.guards.decision import GateOptions
 from memsift.transforms.guards.rules import RuleOptions
 from memsift.transforms.options import Options, Share
 from memsift.transforms.search.options import IndexOptions, RecallOptions
-from memsift.transforms.secrets import SecretOptions
-from memsift.transforms.sentences import SentenceOptions
+from memsift.transforms.secrets.masking import SecretOptions
+from memsift.transforms.sentences.splitting import SentenceOptions
 
 DEFAULT_FILE = Path("memsift.toml")
 ENV_PREFIX = "MEMSIFT_"

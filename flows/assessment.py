@@ -6,10 +6,10 @@ import polars as pl
 
 from memsift._version import __version__
 from memsift.records import Mode
-from memsift.reports.evaluation import evaluate
-from memsift.reports.gates import Gate
+from memsift.reports.evaluation.gates import Gate
+from memsift.reports.evaluation.recall import evaluate
 from memsift.reports.runs import read_runs
-from memsift.reports.sweep import pareto
+from memsift.reports.tuning.sweep import pareto
 from memsift.settings import Settings, fingerprint
 from memsift.stages.progress import Progress
 from memsift.store.snapshot import Snapshot

@@ -11,9 +11,9 @@ from memsift.flows.assessment import assess
 from memsift.flows.outcome import Outcome
 from memsift.readers import discover
 from memsift.readers.sources import as_text
-from memsift.reports.gates import Gate, failed_gates, parse_gates
-from memsift.reports.html import write_report
-from memsift.reports.questions import read_questions
+from memsift.reports.evaluation.gates import Gate, failed_gates, parse_gates
+from memsift.reports.evaluation.questions import read_questions
+from memsift.reports.html.report import write_report
 from memsift.reports.runs import record_run
 from memsift.settings import Settings
 from memsift.stages.ingest import Ingested, clean_stored, ingest

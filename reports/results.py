@@ -10,14 +10,14 @@ import polars as pl
 from memsift._version import __version__
 from memsift.errors import MemsiftError
 from memsift.records import Mode
-from memsift.reports.comparison import Baseline, compare, read_baseline, regressions
-from memsift.reports.drift import drift, outcomes
-from memsift.reports.evaluation import depth, evaluate, questions_digest, require_same_settings, stored_share
-from memsift.reports.gates import Gate
-from memsift.reports.labels import facts_lost, guard_quality, match_labels, uncovered_share
-from memsift.reports.sampling import labellable
-from memsift.reports.sweep import current, gather_scores, judged_sentences, one_at_a_time, steps
-from memsift.reports.tuning import Constraint, split, tune
+from memsift.reports.evaluation.comparison import Baseline, compare, read_baseline, regressions
+from memsift.reports.evaluation.drift import drift, outcomes
+from memsift.reports.evaluation.gates import Gate
+from memsift.reports.evaluation.labels import facts_lost, guard_quality, match_labels, uncovered_share
+from memsift.reports.evaluation.recall import depth, evaluate, questions_digest, require_same_settings, stored_share
+from memsift.reports.evaluation.sampling import labellable
+from memsift.reports.tuning.choice import Constraint, split, tune
+from memsift.reports.tuning.sweep import current, gather_scores, judged_sentences, one_at_a_time, steps
 from memsift.settings import Settings, as_built, flat
 from memsift.stages.progress import Progress, silent
 from memsift.store.snapshot import Snapshot, read_current

@@ -3,7 +3,7 @@
 import polars as pl
 
 from memsift.transforms.guards.decision import GateOptions, decide
-from memsift.transforms.secrets import SecretOptions, holds_secret
+from memsift.transforms.secrets.masking import SecretOptions, holds_secret
 
 SENTENCE = ("message_id", "sentence")
 

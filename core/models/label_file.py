@@ -12,7 +12,7 @@ import polars as pl
 
 from memsift.errors import MemsiftError
 from memsift.transforms.schemas import LABELS, NEGATIVE_LABELS, TEXTS, Columns
-from memsift.transforms.secrets import SecretOptions, mask
+from memsift.transforms.secrets.masking import SecretOptions, mask
 
 LABELLED: Columns = {
     "text": pl.String,

@@ -16,7 +16,7 @@ from memsift.models.head import Head
 from memsift.transforms.options import Options
 from memsift.transforms.schemas import LABELS
 
-SHIPPED_HEAD = data.ROOT / "head" / "weights.npz"
+SHIPPED_HEAD = data.ROOT / "weights" / "head.npz"
 
 
 class ScorerOptions(Options):

@@ -22,7 +22,7 @@ from memsift.models.label_file import read_labels
 from memsift.transforms.guards.decision import GateOptions, decide
 from memsift.transforms.guards.language import is_english
 from memsift.transforms.schemas import LABELS, NEGATIVE_LABELS
-from memsift.transforms.secrets import SecretOptions, held_secret
+from memsift.transforms.secrets.masking import SecretOptions, held_secret
 
 FOLDS = 5
 # Inverse regularisation, and the size of a term and of a cue beside a unit vector. Chosen by held-out log loss.
@@ -45,7 +45,7 @@ class Quality(NamedTuple):
 
 def shipped_examples() -> pl.DataFrame:
     """The packaged examples."""
-    files = sorted((data.ROOT / "examples").glob("*.tsv"))
+    files = sorted((data.ROOT / "examples" / "labels").glob("*.tsv"))
     rows = pl.concat(read_labels(file).select("text", "keep", "labels") for file in files)
     return rows.unique("text", keep="first", maintain_order=True).with_columns(weight=1.0)
 

@@ -7,10 +7,10 @@ from functools import partial
 from itertools import chain
 from typing import Any, TextIO, TypeVar
 
-from memsift.readers.files import MB, File
+from memsift.readers.io.files import MB, File
+from memsift.readers.io.times import Clock
 from memsift.readers.log import ReadLog, UnreadableError
 from memsift.readers.options import ReadOptions
-from memsift.readers.times import Clock
 
 T = TypeVar("T")
 

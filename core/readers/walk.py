@@ -6,15 +6,16 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from memsift.readers import files, layout
-from memsift.readers.files import File
-from memsift.readers.formats import open_chat
+from memsift.readers import layout
+from memsift.readers.io import files
+from memsift.readers.io.files import File
+from memsift.readers.io.times import Clock
 from memsift.readers.log import ReadLog, UnreadableError
 from memsift.readers.options import ReadOptions
 from memsift.readers.reading import WRONG_SHAPE, Reading
+from memsift.readers.recognition import open_chat
 from memsift.readers.records import Piece, Record, frames
 from memsift.readers.sources import Source
-from memsift.readers.times import Clock
 
 # These explain a file that yields nothing. So does being one day of a Slack channel, which may hold only a notice.
 _WHOLE_FILE_CAUSES = {"private", "subagent", "inherited"}

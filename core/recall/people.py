@@ -25,7 +25,7 @@ def _means_a_person(key: tuple[str, ...], first: re.Match[str]) -> bool:
     """A name that is also an everyday word, such as Will, counts only when it is capitalised inside a sentence."""
     if len(key) > 1:
         return True
-    everyday = key[0] in words("search_stop_words")
+    everyday = key[0] in words("search/stop_words")
     return key[0] not in _ROLES and (not everyday or (first[0].istitle() and first.start() > 0 and len(key[0]) > 1))
 
 

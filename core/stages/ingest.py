@@ -18,7 +18,7 @@ from memsift.store.tables import TABLES
 from memsift.store.transaction import Transaction
 from memsift.transforms.ids import digest
 from memsift.transforms.schemas import TIME
-from memsift.transforms.secrets import CONTEXT_MESSAGES, SecretOptions, mask, mask_messages
+from memsift.transforms.secrets.masking import CONTEXT_MESSAGES, SecretOptions, mask, mask_messages
 
 CONVERSATION = ("scope", "conversation_id")
 CONTEXT = (*CONVERSATION, "speaker", "role", "sent_at", "text")

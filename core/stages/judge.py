@@ -25,7 +25,7 @@ from memsift.transforms.extraction import extract
 from memsift.transforms.ids import digest
 from memsift.transforms.llm.drafts import fold_copies
 from memsift.transforms.outcomes import apply_gate, screen_secrets, settle
-from memsift.transforms.secrets import holds_secret
+from memsift.transforms.secrets.masking import holds_secret
 
 STEPS = ("scored", "extracted", "decided")
 

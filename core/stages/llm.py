@@ -20,7 +20,7 @@ from memsift.transforms.llm.drafts import PLACE, as_drafts, to_drafts
 from memsift.transforms.llm.prompt import INSTRUCTIONS, PROPOSAL, SCHEMA, leaking, read_reply
 from memsift.transforms.llm.windows import cut_windows
 from memsift.transforms.schemas import TEXTS, Columns
-from memsift.transforms.secrets import SecretOptions
+from memsift.transforms.secrets.masking import SecretOptions
 
 REPLY_CACHE = "replies"
 # `shown` has a digest of each message in the window, by which a reply is erased along with any of them.

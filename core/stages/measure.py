@@ -14,7 +14,7 @@ from memsift.transforms.guards.echo import repetition
 from memsift.transforms.guards.language import is_english
 from memsift.transforms.guards.rules import apply_rules
 from memsift.transforms.schemas import LABELS, MESSAGES
-from memsift.transforms.sentences import split_sentences
+from memsift.transforms.sentences.splitting import split_sentences
 
 # Caches whose keys are digests of sentences.
 SENTENCE_CACHES = ("vectors", "scores")

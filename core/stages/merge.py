@@ -12,7 +12,7 @@ from memsift.store.transaction import Transaction
 from memsift.transforms.ids import digest
 from memsift.transforms.patterns import SECRET_MARKER
 from memsift.transforms.schemas import MESSAGES
-from memsift.transforms.secrets import SecretOptions, held_secret, mask_messages
+from memsift.transforms.secrets.masking import SecretOptions, held_secret, mask_messages
 
 # A longer conversation is judged in parts, so that an endless channel costs only its newest part each night.
 PART_MESSAGES = 2000

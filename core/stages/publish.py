@@ -19,7 +19,7 @@ from memsift.transforms.consolidation import Consolidated, consolidate
 from memsift.transforms.ids import digest
 from memsift.transforms.outcomes import SENTENCE
 from memsift.transforms.schemas import SPEAKERS
-from memsift.transforms.secrets import holds_secret
+from memsift.transforms.secrets.masking import holds_secret
 
 # Small scopes are consolidated together, up to about this many messages.
 MESSAGES_AT_ONCE = 100_000

@@ -9,8 +9,8 @@ import pytest
 
 import memsift
 from memsift import data
-from memsift.reports.questions import read_questions
-from memsift.reports.tuning import split
+from memsift.reports.evaluation.questions import read_questions
+from memsift.reports.tuning.choice import split
 from memsift.settings import flat, load_settings
 
 DEMO_QUESTIONS = data.ROOT / "demo" / "questions.jsonl"

@@ -14,7 +14,7 @@ from memsift.transforms.llm.drafts import to_drafts
 from memsift.transforms.llm.prompt import read_reply
 from memsift.transforms.llm.windows import cut_windows
 from memsift.transforms.schemas import MESSAGES
-from memsift.transforms.secrets import SecretOptions
+from memsift.transforms.secrets.masking import SecretOptions
 
 SAID = datetime(2026, 2, 11, 12, tzinfo=UTC)
 NAMES = {"david": "David Cramer", "ana": "Ana", "will": "Will"}

@@ -10,7 +10,7 @@ import pytest
 from memsift.errors import TransientError
 from memsift.flows.job import Job, run_job
 from memsift.reports.runs import read_runs
-from memsift.reports.trial import trial
+from memsift.reports.tuning.trial import trial
 from memsift.settings import changed, load_settings
 
 KEY = "sk-" + "k3Yv9" * 8

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from memsift.reports.comparison import Baseline, compare, paired, regressions
+from memsift.reports.evaluation.comparison import Baseline, compare, paired, regressions
 
 
 def test_the_p_value_is_that_of_an_exact_permutation_test():

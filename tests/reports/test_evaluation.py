@@ -9,8 +9,8 @@ from ir_measures import RR, P, R, Success, nDCG
 import memsift
 from memsift import data
 from memsift.reports.database import query
-from memsift.reports.evaluation import evaluate
-from memsift.reports.questions import read_questions
+from memsift.reports.evaluation.questions import read_questions
+from memsift.reports.evaluation.recall import evaluate
 from memsift.settings import Settings
 from memsift.store.snapshot import Snapshot
 

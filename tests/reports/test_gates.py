@@ -1,7 +1,7 @@
 import pytest
 
 from memsift.errors import SettingsError
-from memsift.reports.gates import Gate, failed_gates, parse_gates
+from memsift.reports.evaluation.gates import Gate, failed_gates, parse_gates
 
 SUMMARY = {"metrics": {"cheap": {"recall@3": 0.8}, "heavy": {"recall@3": 0.9}}, "stored_share": 0.6}
 

@@ -1,7 +1,7 @@
 import pytest
 
-from memsift.reports.contents import Contents
-from memsift.reports.headlines import alerts, cards, changes
+from memsift.reports.html.contents import Contents
+from memsift.reports.html.headlines import alerts, cards, changes
 
 SETTINGS = {"gate.min_score": 0.75}
 REASONS = {"accepted": 400, "low_score": 600}

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from playwright.sync_api import sync_playwright
 
-from memsift.reports.html import write_report
+from memsift.reports.html.report import write_report
 from memsift.store.snapshot import Snapshot
 
 SCRIPT = "</script><script>window.ran = 1</script>"

@@ -3,9 +3,9 @@ import polars as pl
 import pytest
 
 from memsift.models.label_file import LABELLED
-from memsift.reports.labels import facts_lost, guard_quality, match_labels, uncovered_share
-from memsift.reports.sampling import across_scores, borderline
-from memsift.reports.sweep import current
+from memsift.reports.evaluation.labels import facts_lost, guard_quality, match_labels, uncovered_share
+from memsift.reports.evaluation.sampling import across_scores, borderline
+from memsift.reports.tuning.sweep import current
 from memsift.settings import Settings, changed
 from memsift.transforms.guards.decision import LABEL_GUARDS
 

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from memsift.errors import MemsiftError
-from memsift.reports.evaluation import questions_digest
-from memsift.reports.questions import SCORABLE, read_questions
-from memsift.reports.tuning import split
+from memsift.reports.evaluation.questions import SCORABLE, read_questions
+from memsift.reports.evaluation.recall import questions_digest
+from memsift.reports.tuning.choice import split
 
 ROWS = [
     {"question": "Where does Zoë live?", "evidence": ["a", "b"], "answer": "Porto", "category": "place"},

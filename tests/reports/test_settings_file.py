@@ -3,8 +3,8 @@ import tomllib
 import pytest
 
 from memsift.errors import SettingsError
-from memsift.reports.settings_file import write_settings
-from memsift.reports.sweep import STEPS
+from memsift.reports.tuning.settings_file import write_settings
+from memsift.reports.tuning.sweep import STEPS
 from memsift.settings import changed, load_settings
 
 CHOICE = {"gate.min_score": 0.93, "extraction.min_confidence": 0.73}

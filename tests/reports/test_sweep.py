@@ -3,12 +3,12 @@ import pytest
 
 from memsift import data
 from memsift.errors import MemsiftError
-from memsift.reports.comparison import Paired
-from memsift.reports.evaluation import evaluate
-from memsift.reports.questions import read_questions
-from memsift.reports.sweep import LOOSEST, current, gather_scores, grid, steps, sweep, with_front
-from memsift.reports.trial import trial
-from memsift.reports.tuning import Constraint
+from memsift.reports.evaluation.comparison import Paired
+from memsift.reports.evaluation.questions import read_questions
+from memsift.reports.evaluation.recall import evaluate
+from memsift.reports.tuning.choice import Constraint
+from memsift.reports.tuning.sweep import LOOSEST, current, gather_scores, grid, steps, sweep, with_front
+from memsift.reports.tuning.trial import trial
 from memsift.settings import Settings, changed
 from memsift.store.snapshot import Snapshot
 from memsift.transforms.outcomes import apply_gate, settle

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memsift.transforms.schemas import MESSAGES, SENTENCES
-from memsift.transforms.sentences import SentenceOptions, split_sentences
-from memsift.transforms.statements import word_pieces
+from memsift.transforms.sentences.splitting import SentenceOptions, split_sentences
+from memsift.transforms.sentences.statements import word_pieces
 
 
 def split(*lines, minutes_apart=1, part=lambda number: "part", trusted=False):

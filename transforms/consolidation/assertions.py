@@ -99,7 +99,7 @@ def _clauses(claims: pl.DataFrame) -> pl.DataFrame:
         marked=holds(claim, f"{CHANGE}|{REVISION}"),
         revised=holds(claim, REVISION),
         replacing=holds(claim.str.replace_all("instead of", ""), REPLACEMENT),
-        joint=pl.col("own") & holds(claim, "we|our") & holds(claim, listed("products")),
+        joint=pl.col("own") & holds(claim, "we|our") & holds(claim, listed("consolidation/products")),
         additional=holds(claim, ADDITION),
         doubtful=holds(claim, DOUBT) | claim.str.contains("?", literal=True),
         common=~holds(claim, "my|I have") & pl.col("own"),
@@ -138,11 +138,15 @@ def _refine(found: pl.DataFrame) -> pl.DataFrame:
     value = VALUE.str.replace_all(trimming, "").str.replace("([0-9])k$", "${1}000")
     found = found.with_columns(parts.struct.unnest()).with_columns(value)
     # "I live in sweatpants" names no town, and "Google Zurich" no other firm than Google.
-    found = found.filter(~(CLAUSE.str.contains("^home\t[a-z]") & is_english_word(VALUE) & ~among(VALUE, "regions")))
+    found = found.filter(
+        ~(CLAUSE.str.contains("^home\t[a-z]") & is_english_word(VALUE) & ~among(VALUE, "consolidation/regions"))
+    )
     firm = VALUE.str.extract("^((?:st |[^ ]+ of )?[^ ]+)")
     found = found.with_columns(value=pl.when(SLOT == "employer").then(firm).otherwise(VALUE))
-    products = synonyms("products")
-    kind = VALUE.str.extract(f"^({listed('products')})").replace_strict(products, default=None, return_dtype=pl.String)
+    products = synonyms("consolidation/products")
+    kind = VALUE.str.extract(f"^({listed('consolidation/products')})").replace_strict(
+        products, default=None, return_dtype=pl.String
+    )
     purpose = SLOT.str.replace("(for .+) (?:service|app|system|project)$", "$1")
     tools = found.filter(SLOT.str.contains("^tool( |$)")).with_columns(slot=purpose + " " + kind).filter(kind != VALUE)
     devices = (
@@ -152,13 +156,13 @@ def _refine(found: pl.DataFrame) -> pl.DataFrame:
     )
 
     # Living in Porto agrees with living in Portugal, and not with living in Spain.
-    homes = found.filter(slot="home").with_columns(town=VALUE.replace(synonyms("districts")))
+    homes = found.filter(slot="home").with_columns(town=VALUE.replace(synonyms("consolidation/districts")))
     town = pl.col("town")
-    country = town.replace_strict(synonyms("regions"), default=None, return_dtype=pl.String)
+    country = town.replace_strict(synonyms("consolidation/regions"), default=None, return_dtype=pl.String)
     levels = {
         "country": country,
-        "state": pl.when(among(town, "states")).then(town),
-        "town": pl.when(~among(town, "states") & town.ne_missing(country)).then(town),
+        "state": pl.when(among(town, "consolidation/states")).then(town),
+        "town": pl.when(~among(town, "consolidation/states") & town.ne_missing(country)).then(town),
         "district": pl.when(town != VALUE).then(VALUE),
     }
     places = [

@@ -13,9 +13,7 @@ def home() -> list[Rule]:
     at_home = rf"(?:live (?:in|on)|{moved}|moved into|settled into)"
     side = r"(?:(?:downtown|central|(?:north|south|east|west)(?:ern)?) )?"
     place = rf"{side}(?:(?:the )?({PROPER})|([a-zà-ÿ-]+(?: [a-zà-ÿ-]+)??))"
-    no_place = (
-        rf"^(?:live in|{moved}) (?:{listed('not_places', 'products', 'brands')}(?:,|$| [^A-Z])|(?:an?|the) [a-z0-9])"
-    )
+    no_place = rf"^(?:live in|{moved}) (?:{listed('consolidation/not_places', 'consolidation/products', 'consolidation/brands')}(?:,|$| [^A-Z])|(?:an?|the) [a-z0-9])"
     for_a_while = r" (?:for|in|during) (?:the|a|[0-9]+) (?:summer|winter|weekend|weeks?|semester)"
     long_ago = r" as a (?:child|teen)| when I"
     unless = f"{no_place}|{for_a_while}|{long_ago}"
@@ -36,7 +34,7 @@ def home() -> list[Rule]:
 
 def work() -> list[Rule]:
     """An employer is replaced by the next. A trade is not, without a sign of change: a nurse may be a writer too."""
-    job = rf"(?:{WORD} ){{0,3}}?{listed('occupations')}"
+    job = rf"(?:{WORD} ){{0,3}}?{listed('consolidation/occupations')}"
     post = rf"(?:an?|my) (?:{WORD} ){{0,2}}(?:job|role|position)"
     took = r"(?:got|took|taken|landed|accepted|started|began|have)"
     hired = (
@@ -46,10 +44,10 @@ def work() -> list[Rule]:
     )
     employed = rf"(?:work at|(?:work as|be|started as) (?:an?|the) {job} (?:at|for)|{hired})"
     at_firm = rf"{employed} (?:(?:the )?({PROPER})|([a-z]+)){TAIL}"
-    no_firm = rf"^{employed} (?:{listed('not_places')}(?: [a-z0-9]|,|$)|(?:an?|the|my) [a-z0-9])|student|volunteer"
+    no_firm = rf"^{employed} (?:{listed('consolidation/not_places')}(?: [a-z0-9]|,|$)|(?:an?|the|my) [a-z0-9])|student|volunteer"
     joined = rf"(?:joined|(?:left|quit) .{{1,30}} (?:for|to join)) ({PROPER})(?: as .+)?{WHEN}"
     pastime = (
-        rf"(?:^joined|for|to join) {listed('not_places', 'given_names', 'regions')}{EDGE}|Facebook|Instagram|TikTok|"
+        rf"(?:^joined|for|to join) {listed('consolidation/not_places', 'consolidation/given_names', 'consolidation/regions')}{EDGE}|Facebook|Instagram|TikTok|"
         r"Twitter|Reddit|Tinder|Strava|Discord|Club|Gym|Fit|Society|Choir|League|Church|Anonymous|Toastmasters|"
         r"Parkrun|Duolingo"
     )

@@ -112,19 +112,22 @@ def _things(claims: pl.DataFrame) -> pl.DataFrame:
 
 def _introductions(claims: pl.DataFrame) -> pl.DataFrame:
     """Each `phrase` like "my sister Priya" that a claim holds, however it was put."""
-    relation = rf"{QUALITY}{listed(*RELATIONS, 'pets')}"
+    relation = rf"{QUALITY}{listed(*RELATIONS, 'consolidation/pets')}"
     called = r"(?:,| is| is (?:called|named)|'s name is|,? (?:called|named))?"
     said = SAID.str.replace_all(rf"({NAME})(?: is(?: now)?|,) ({MY} {relation})(?:[.,!]|$)", "$2, $1, ")
     said = said.str.replace_all(rf"{EDGE}an? (?:{WORD} )?({relation},? (?:called|named) )", "my $1")
     first = name_key(PHRASE.str.extract(rf" ({CAPITALISED})"))
     # After a comma or "is", a capital may begin anything: "Thanks, my friend, Great to hear".
-    doubtful = PHRASE.str.contains(rf"(?:,| is) {CAPITALISED}") & ~PHRASE.str.contains(listed("pets"))
+    doubtful = PHRASE.str.contains(rf"(?:,| is) {CAPITALISED}") & ~PHRASE.str.contains(listed("consolidation/pets"))
     post = SAID.str.extract(rf"^((?:{MY}|{NAME}'s) {relation})")
     return (
-        claims.filter(SAID.str.contains(rf"{EDGE}{listed(*RELATIONS, 'pets')}{EDGE}"))
+        claims.filter(SAID.str.contains(rf"{EDGE}{listed(*RELATIONS, 'consolidation/pets')}{EDGE}"))
         .select("row", phrase=said.str.extract_all(rf"{EDGE}{MY} {relation}{called} {NAME}"))
         .explode("phrase")
-        .filter(~among(first, "not_names", "regions"), ~doubtful | among(first, "given_names"))
+        .filter(
+            ~among(first, "consolidation/not_names", "consolidation/regions"),
+            ~doubtful | among(first, "consolidation/given_names"),
+        )
         .select("row", PHRASE.str.replace(rf"{called} ({NAME})$", " $1"))
         .vstack(claims.drop_nulls("named").select("row", phrase=post + " " + pl.col("named")))
         .drop_nulls()
@@ -139,7 +142,7 @@ def _describe(phrases: pl.DataFrame) -> pl.DataFrame:
         "^(?i)(m[ou]m|dad|grandma|grandpa|granny|hubby|wife|husband|boss)$", "my $1"
     ).str.extract_groups(
         rf"^(?:(?i-u:my|our|one of my|a) (?P<through>[a-z -]+'s )?|(?P<owner>.+)'s )(?P<quality>{QUALITY})"
-        rf"(?P<noun>{listed(*RELATIONS, 'pets')})(?: of mine)?(?:,? (?P<named>.+))?$"
+        rf"(?P<noun>{listed(*RELATIONS, 'consolidation/pets')})(?: of mine)?(?:,? (?P<named>.+))?$"
     )
     distinction = pl.col("quality").str.extract(f"({DISTINCTION})")
     pronouns = {"you": "you", "he": "unknown", "she": "unknown"} | dict.fromkeys(
@@ -147,7 +150,7 @@ def _describe(phrases: pl.DataFrame) -> pl.DataFrame:
     )
     kind = pl.coalesce(
         lower.replace_strict(pronouns, default=None, return_dtype=pl.String),
-        pl.when(among(noun, "pets")).then(pl.lit("pet")),
+        pl.when(among(noun, "consolidation/pets")).then(pl.lit("pet")),
         pl.when(lower.str.contains(f"^{GROUP}$")).then(pl.lit("group")),
         pl.lit("person"),
     )

@@ -112,7 +112,7 @@ def identify(mentions: pl.DataFrame, known: Directory) -> pl.DataFrame:
         key=name_key(pl.col("name")),
         owner_key=name_key(pl.col("owner")),
         tie=pl.col("relation").str.strip_suffix(noun) + noun.replace(synonyms(*RELATIONS)),
-        close=among(noun, "relations_close"),
+        close=among(noun, "consolidation/relations_close"),
     )
     pets = mentions.filter(kind="pet").select("scope", "key", pet=True).unique()
     things = mentions.filter(role="thing").select("scope", "key", thing=True).unique()

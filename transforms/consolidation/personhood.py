@@ -36,11 +36,11 @@ LIKELY_HUMAN_ACT = (
 ANY_ACT = rf"(?:(?:will|can|cannot|has|does not|did not) [a-z]+|{VERB}|[a-z]+ (?:an?|the|together))"
 PERSONAL_STATE = (
     rf"(?:(?:{ADVERB}|so|very|super|not) )*(?:[a-z]+ing|out|off|away|back|late|busy|(?:good|bad|great) (?:at|with)|"
-    rf"{listed('personal_states')}|{listed('nationalities')}$|[0-9]{{1,2}}$|"
-    rf"(?:an?|the|my|our) (?:{WORD} ){{0,3}}(?:[a-z]+(?:ist|ian)|{listed('occupations')}))"
+    rf"{listed('consolidation/personal_states')}|{listed('consolidation/nationalities')}$|[0-9]{{1,2}}$|"
+    rf"(?:an?|the|my|our) (?:{WORD} ){{0,3}}(?:[a-z]+(?:ist|ian)|{listed('consolidation/occupations')}))"
 )
 THING_ACT = (
-    rf"(?:(?:will|can|cannot|has|does|does not|did not) )?(?:{listed('thing_verbs')}(?:e?s|e?d)?|"
+    rf"(?:(?:will|can|cannot|has|does|does not|did not) )?(?:{listed('consolidation/thing_verbs')}(?:e?s|e?d)?|"
     rf"{BE} (?:{ADVERB} )?(?:amazing|interesting|stunning|exciting|confusing|running|throwing|failing|costing)|"
     r"be (?:an?|the|[a-z]+ed)|been|had|(?:an?|the|some|many|so|no|more|great|good))"
 )
@@ -58,7 +58,7 @@ def _says(predicate: pl.Expr, act: str) -> pl.Expr:
 
 def acts_as_person(predicate: pl.Expr) -> pl.Expr:
     """True where only a person does what is said, false where no person does, and otherwise null."""
-    role = listed("occupations", *RELATIONS)
+    role = listed("consolidation/occupations", *RELATIONS)
     job = rf"(?:is|was|became) (?:an?|the|my|our) (?:{WORD} ){{0,2}}{role}(?: at | in | and |,|\.?$)"
     job += r"|(?:is|was|became) (?:the|my|our) (?:new )?(?:[Hh]ead|VP|[Dd]irector|[Cc]hief) "
     inanimate = rf"(?:is|was) (?:an?|the|my|our) (?:[a-z-]+ ){{0,2}}{THING_NOUN}(?:[ ,.]|$)"
@@ -72,21 +72,23 @@ def suggests_person(name: pl.Expr, predicate: pl.Expr) -> pl.Expr:
     acts &= ~predicate.str.contains(rf"^(?:{ADVERB} )*{BE} ") | predicate.str.contains(rf"^{BE} {PERSONAL_STATE}{EDGE}")
     first, last = (is_english_word(name_key(name).str.extract(word)) for word in ("^([^ -]+)", "([^ -]+)$"))
     unheard_of = ~first & ~last & name.str.contains(r"^[^ -]{3,}(?:[ -]\p{Lu}[^ ]+)?$") & ~name.str.contains("[0-9.]")
-    unheard_of |= among(name_key(name), "word_names")
+    unheard_of |= among(name_key(name), "consolidation/word_names")
     return ~name.str.contains(THING_SHAPE) & (_says(predicate, LIKELY_HUMAN_ACT) | (acts & unheard_of))
 
 
 def is_given_name(name: pl.Expr) -> pl.Expr:
     """Whether a name begins with a common given name."""
-    return (among(name_key(name).str.extract("^([^ ]+)"), "given_names") & ~name.str.contains(LANDMARK)).fill_null(
-        False
-    )
+    return (
+        among(name_key(name).str.extract("^([^ ]+)"), "consolidation/given_names") & ~name.str.contains(LANDMARK)
+    ).fill_null(False)
 
 
 def could_be_name(name: pl.Expr) -> pl.Expr:
     """Whether anything said of it could make this a person."""
     key = name_key(name)
-    thing = among(key, "regions", "products") | among(key.str.extract("^([^ ]+)"), "not_names", "brands")
+    thing = among(key, "consolidation/regions", "consolidation/products") | among(
+        key.str.extract("^([^ ]+)"), "consolidation/not_names", "consolidation/brands"
+    )
     gerund = key.str.ends_with("ing") & is_english_word(key)
     return is_given_name(name) | (
         name.str.contains(r"^[\p{Lu}\p{Lo}]") & ~(thing | gerund | name.str.contains(LANDMARK))

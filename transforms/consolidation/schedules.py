@@ -42,7 +42,7 @@ def schedules(clauses: pl.DataFrame) -> pl.DataFrame:
     )
     what, head, parts = pl.col("what"), pl.col("head"), _parts(pl.col("time"))
     # Anything can be set for a time, but only a known occasion is taken to be so without a plain date.
-    occasional = among(head, "occasions")
+    occasional = among(head, "consolidation/occasions")
     definite = pl.col("clause").str.starts_with("the ")
     # Whatever was put off until "spring" or "further notice" is no longer at its old time.
     put_off = pl.col("time").str.contains(
@@ -51,7 +51,10 @@ def schedules(clauses: pl.DataFrame) -> pl.DataFrame:
     off = pl.col("off").is_not_null() | (pl.col("moved").is_not_null() & put_off)
     found = (
         clauses.filter(
-            holds(pl.col("clause"), f"{listed('occasions')}|due|{MILESTONE}|{MONTH}|{WEEKDAY}s?|[0-9]+ ?[ap]m")
+            holds(
+                pl.col("clause"),
+                f"{listed('consolidation/occasions')}|due|{MILESTONE}|{MONTH}|{WEEKDAY}s?|[0-9]+ ?[ap]m",
+            )
         )
         .with_columns(plain.str.extract_groups(rf"^the {occasion} (?:{timing})$").struct.unnest())
         .filter(
@@ -75,7 +78,9 @@ def schedules(clauses: pl.DataFrame) -> pl.DataFrame:
         )
     )
     # "The deadline moved" may mean the tax deadline; `changes` accepts that if no other deadline is open.
-    found = found.vstack(found.filter(what != head, among(head, "occasions")).with_columns(what=head, ends=False))
+    found = found.vstack(
+        found.filter(what != head, among(head, "consolidation/occasions")).with_columns(what=head, ends=False)
+    )
     found = found.vstack(found.filter("common").with_columns(ends=pl.col("ends") & pl.col("announced"), shared=True))
     columns = [*clauses.columns, "ends", "yields", "slot", "value", "shared", "lone", "grace_days"]
     return pl.concat(

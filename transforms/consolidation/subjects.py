@@ -4,7 +4,7 @@ import polars as pl
 
 from memsift.transforms.consolidation.lexicon import CAPITALISED, DATE, EDGE, FEW, MONTH, WORD, among, listed, name_key
 
-RELATIONS = ("relations_close", "relations_loose")
+RELATIONS = ("consolidation/relations_close", "consolidation/relations_loose")
 
 TITLE = r"(?:Dr|Mr|Mrs|Ms|Mx|Prof|Professor|Doctor|Coach|Aunt|Auntie|Uncle)\.? "
 NAME = rf"(?:{TITLE})?{CAPITALISED}(?: (?:(?:van|von|de|der|da|del|bin|al) )*{CAPITALISED}){{0,2}}"
@@ -92,7 +92,7 @@ def split(claims: pl.DataFrame) -> pl.DataFrame:
     rest = SAID.str.strip_prefix(ACTORS).str.strip_chars_start(", ")
     # "Nadia from accounting is retiring" is about Nadia.
     placed = rf"^(?:from|in|at|on) (?:the |my |our )?{WORD}(?: team| office)? (?:{ADVERB} )*{VERB}{EDGE}"
-    given = among(name_key(ACTORS), "given_names") | ACTORS.str.contains(f"^{relative()}")
+    given = among(name_key(ACTORS), "consolidation/given_names") | ACTORS.str.contains(f"^{relative()}")
     plural = ACTORS.str.contains(rf" {AND} |^{MY} .*(?:[^s]s|children)$|^[Yy]ou$")
     plural &= ~rest.str.starts_with("of ")
     acts = (
@@ -102,7 +102,9 @@ def split(claims: pl.DataFrame) -> pl.DataFrame:
         | rest.str.contains(rf"^(?:'s? |who |(?:{ADVERB} )*{VERB}{EDGE})")
     )
     # "The band" is a group, but "my favourite band" is a choice.
-    thing = among(ACTORS.str.to_lowercase(), "not_names", "occasions", "attributes") | ACTORS.str.contains("favou?rite")
+    thing = among(
+        ACTORS.str.to_lowercase(), "consolidation/not_names", "consolidation/occasions", "consolidation/attributes"
+    ) | ACTORS.str.contains("favou?rite")
     phrases = ACTORS.str.replace("^(?:[Bb]oth|[Nn]either) ", "")
     phrases = phrases.str.replace_all(rf"({relative()}), ({NAME})(?:,?$|, and)", "$1 $2, ")
     phrases = phrases.str.replace_all(rf",? +{AND} |, +", "\t").str.strip_chars(",\t").str.split("\t")
@@ -140,7 +142,7 @@ def _turned_round(claims: pl.DataFrame) -> pl.DataFrame:
     others = rf"(?:[Tt]hey|[Tt]he {WORD}) (?:have |has |just )*"
     rewrites = (
         # Relations and groups
-        (rf"({NAME}) {is_now}({post}|{MY} {listed('pets')}){end}", "$2 is $1"),
+        (rf"({NAME}) {is_now}({post}|{MY} {listed('consolidation/pets')}){end}", "$2 is $1"),
         (rf"({NAME}) is ({post}),? and (?:s?he|they) ", "$2 $1 "),
         (rf"({NAME}), ({post}), ", "$2 $1 "),
         (rf"({post}|{NAME}) and (?:his|her) ({listed(*RELATIONS)}) ", "$1 and $1's $2 "),
@@ -163,5 +165,5 @@ def _turned_round(claims: pl.DataFrame) -> pl.DataFrame:
     claims = claims.with_columns(said=said).with_columns(named=SAID.str.extract(naming))
     # "My wife is Brazilian" and "My manager is OOO" name nobody.
     named = pl.col("named")
-    is_name = ~among(name_key(named), "nationalities") & (named != named.str.to_uppercase())
+    is_name = ~among(name_key(named), "consolidation/nationalities") & (named != named.str.to_uppercase())
     return claims.with_columns(named=pl.when(is_name).then(named))

@@ -18,7 +18,7 @@ PASTIME = r"(?:smok|vap|drink|run|jog|swim|cycl|meditat|gambl|danc|paint|climb|s
 
 def tools() -> list[Rule]:
     """`assertions` adds the product's kind to a slot that starts with "tool", so only its rivals replace it."""
-    product = listed("products")
+    product = listed("consolidation/products")
     got = r"(?:bought|got|upgraded to|(?:traded|swapped|replaced) .{1,30} (?:for|with))"
     a_fine = rf"{THE}(?:(?:brand new|new|used|old|[0-9]{{4}}|red|blue|black|white|silver|gr[ae]y|green) )*"
     device = rf"{a_fine}({product}(?: (?:{CAPITALISED}|[0-9][^ ]*|phone|laptop|pro|air|mini|max|plus)){{0,2}}?){WHEN}"
@@ -62,11 +62,11 @@ def tools() -> list[Rule]:
 
 def properties() -> list[Rule]:
     """A value is a name or a number: "My manager is Priya" gives one, and "My manager is kind" does not."""
-    attribute = rf"(?:{WORD} ){{0,2}}?{listed('attributes')}(?: (?:for|of|at|on) {FEW})?"
+    attribute = rf"(?:{WORD} ){{0,2}}?{listed('consolidation/attributes')}(?: (?:for|of|at|on) {FEW})?"
     value = rf"{THE}(?:Dr\.? )?({PROPER}|[^ ]*[0-9@/_][^ ]*(?: [0-9][^ ]*)*)"
     amount = rf"(?:about |around |roughly |only )?({NUMBER}k?)(?: ?(?:dollars|euros|pounds|USD|EUR|GBP))?"
     quantity = rf"{amount}(%| ?[A-Za-z]+)??(?:(?: an?| per|/) ?(?:hour|week|month|year))?{WHEN}"
-    no_quantity = rf"{listed('occasions')} is|[0-9] ?[ap]m| (?:is|to) (?:19|20)[0-9]{{2}}$"
+    no_quantity = rf"{listed('consolidation/occasions')} is|[0-9] ?[ap]m| (?:is|to) (?:19|20)[0-9]{{2}}$"
     changed = r"(?:changed|switched|updated|raised|increased|cut|lowered|reduced|set|upped) (?:my|our|the)"
     measured = r"weigh|earn|make|pay|wear(?: a)? size|(?:wake up|get up|go to bed|start work|finish work) at|sleep|work"
     # One of many, or no choice at all: "my favourite part was", "my favourite cafe is closed".
@@ -76,7 +76,7 @@ def properties() -> list[Rule]:
         r"playing|touring)(?: |$)"
     )
     passing = "(?:question|option|idea|thing|day|hour|minute|week|meeting|problem|exam|interview)s"
-    no_name = rf" is (?:OOO|WFH|AWOL|MIA|OK|{listed('nationalities')})$"
+    no_name = rf" is (?:OOO|WFH|AWOL|MIA|OK|{listed('consolidation/nationalities')})$"
     dose = rf"take ({NUMBER}) ?(mg|mcg|units|IU) (?:of )?({WORD})"
     colour = r"(black|brown|blonde?|red|gr[ae]y|blue|pink|purple|green)"
     return [
@@ -133,7 +133,7 @@ def habits() -> list[Rule]:
         r"(?:not|stopped) (?:do|doing|go to|going to|attend|attending|taking|be (?:on|in|part of|a member of)))"
     )
     club = rf"(?:{WORD} )?(?:choir|band|club|team|group|league|orchestra|committee|board|church|union)"
-    owns, pet = "(?:have|drive|ride) an?", listed("pets")
+    owns, pet = "(?:have|drive|ride) an?", listed("consolidation/pets")
     gone = "(?:has )?(?:died|passed away|was put down|passed)"
     # "A red bike" is a bike, whereas "a problem with bikes" is not.
     quality = (
@@ -164,7 +164,12 @@ def habits() -> list[Rule]:
         # "I gave up coffee" does not say what was done with it.
         Rule("keep $1", "yes", rf"{often}{keeps} {THE}(?:lots of )?({FEW}){arrangement}{TAIL}", ends="never"),
         Rule("keep $1", "yes", rf"{often}{keeps} {THE}(?:{quality} ){{1,2}}([a-z]+){TAIL}", ends="never"),
-        Rule("keep $1", "yes", rf"{owns} (?:{WORD} )??({CAPITALISED}|{listed('products')})(?: .*)?", ends="never"),
+        Rule(
+            "keep $1",
+            "yes",
+            rf"{owns} (?:{WORD} )??({CAPITALISED}|{listed('consolidation/products')})(?: .*)?",
+            ends="never",
+        ),
         Rule("keep $1", "yes", rf"{owns} {CAPITALISED} ({CAPITALISED})(?: .*)?", ends="never"),
         Rule("keep $1", "yes", rf"the ({pet}) is {PROPER}", ends="never"),
         Rule("keep $1", "yes", rf"the {pet} is ({PROPER})", ends="never"),

@@ -145,7 +145,9 @@ PARAPHRASES = (
 def canonical(predicates: pl.Series) -> pl.Series:
     """Predicates with one form for a verb and one phrase for a meaning. Names keep their capitals."""
     # Spaces are doubled so that each word has its own on both sides.
-    variants = {f" {word.replace(' ', '  ')} ": f" {head} " for word, head in synonyms("spellings").items()}
+    variants = {
+        f" {word.replace(' ', '  ')} ": f" {head} " for word, head in synonyms("consolidation/spellings").items()
+    }
     padded = " " + predicates.str.strip_chars_end(".!").str.replace_all(" ", "  ", literal=True) + " "
     text = padded.str.replace_many(variants, ascii_case_insensitive=True, leftmost=True).str.replace_all("  +", " ")
     for pattern, replacement in GRAMMAR:
@@ -166,7 +168,9 @@ def gist(wording: pl.Expr) -> pl.Expr:
         .str.replace_all("([0-9]),([0-9]{3})", "$1$2")
         .str.replace_all(r" (?:an?|the) ", " ")
         .str.replace_all("([a-z])-([a-z])", "$1 $2")
-        .str.replace(rf"^(?:work as|the job is) ((?:{WORD} ){{0,3}}{listed('occupations')}(?: at .*)?)$", "be $1")
+        .str.replace(
+            rf"^(?:work as|the job is) ((?:{WORD} ){{0,3}}{listed('consolidation/occupations')}(?: at .*)?)$", "be $1"
+        )
         .str.replace(" is (?:on|at) ", " is ")
         .str.replace_all("([0-9])(?:st|nd|rd|th)( |$)", "$1$2")
         .str.replace_all(rf" ([0-9]{{1,2}}) (?:of )?({MONTH}){EDGE}", " $2 $1")

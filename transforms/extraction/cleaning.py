@@ -76,8 +76,8 @@ _ENDINGS = (
 )
 
 _PAUSE = r"(?: ?[,.!:;…–—]+ ?| - |- )"
-_INTERJECTION = rf"(?:{listed('extraction_interjections')}|{_LAUGHTER})"
-_OPENERS = rf"(?:{_INTERJECTION}(?:{_PAUSE}| )|{listed('extraction_openers')}{_PAUSE})"
+_INTERJECTION = rf"(?:{listed('extraction/interjections')}|{_LAUGHTER})"
+_OPENERS = rf"(?:{_INTERJECTION}(?:{_PAUSE}| )|{listed('extraction/openers')}{_PAUSE})"
 _PREAMBLE = (
     r"(?:(?:please )?(?:remember|note|keep in mind|do not forget|bear in mind)(?: that|[,:])?"
     r"|(?:I )?(?:just )?wanted to (?:let you know|tell you|share|say|mention)(?: that)?"
@@ -99,7 +99,7 @@ _PADDING = (
     (r"(?i),? ?\bsince (?:we last (?:talked|spoke|chatted)|(?:our|the) last (?:chat|talk|conversation))", ""),
     (r"^I am (?:good|fine|okay) just ", "just "),
     (rf"(?i)^(?:{_OPENERS}|{_HOW_I_AM}(?:,| -) |{_HEADLINE})+", ""),
-    (rf"(?i)^(?:{listed('extraction_openers')}|{_PREAMBLE}) (I|my|we|our)\b", "$1"),
+    (rf"(?i)^(?:{listed('extraction/openers')}|{_PREAMBLE}) (I|my|we|our)\b", "$1"),
     (r"^(?i:so|well) ((?:the|it|this|that|he|she|they|now|yesterday|today|last|next)\b)", "$1"),
     (rf"^(?i:so) ((?:please|{WH_WORD}|does|can|should) )", "$1"),
     (r"^(?i:just) (yesterday|last|this morning)\b", "$1"),
@@ -143,7 +143,7 @@ def unshield(text: pl.Expr) -> pl.Expr:
 
 def expand_contractions(text: pl.Expr) -> pl.Expr:
     """Write "I'm", "dont" and "gonna" out in full."""
-    short, long = zip(*(entry.split("=") for entry in words("extraction_contractions")), strict=True)
+    short, long = zip(*(entry.split("=") for entry in words("extraction/contractions")), strict=True)
     spellings = {
         f"\n{form}\n": full for word, full in zip(short, long, strict=True) for form in (word, word.capitalize())
     }
@@ -160,7 +160,7 @@ def strip_padding(text: pl.Expr) -> pl.Expr:
 def strip_vocative(frame: pl.DataFrame, column: str) -> pl.DataFrame:
     """Remove the name by which a sentence addresses someone in `names`, or its short form."""
     text = pl.col(column)
-    greeting = rf"(?i:{_OPENERS}*(?:{listed('extraction_openers')} )?)"
+    greeting = rf"(?i:{_OPENERS}*(?:{listed('extraction/openers')} )?)"
     places = (
         rf"^{greeting}@?(?P<name>\p{{L}}+)(?:[,!:]| -) (?P<after>.*)",
         r"^(?P<before>.*), (?P<name>\p{Lu}\p{L}+)(?P<after>(?:[,!]| -) .*|[.!?]*)$",

@@ -14,7 +14,7 @@ MODAL = r"(?:can|cannot|could|will|would|shall|should|may|might|must)"
 AUXILIARY = rf"(?:am|is|are|was|were|do|does|did|have|has|had|{MODAL})"
 # The letters before -ly tell "really" and "happily" from "apply", "family" and "Kelly".
 _LY_ADVERB = r"(?:[a-z]{2,}(?:[b-eghkmnr-y]|[au]l|[a-ln-z]i|[er]p|ef)ly|only|early|fully)"
-ADVERB = rf"(?:{listed('extraction_adverbs')}|{_LY_ADVERB}|kind of|sort of|no longer)"
+ADVERB = rf"(?:{listed('extraction/adverbs')}|{_LY_ADVERB}|kind of|sort of|no longer)"
 ADVERBS = rf"(?:{ADVERB} )*"
 PREPOSITION = (
     r"(?:about|above|across|after|against|along|among|around|as|at|before|behind|between|by|during|for|from|in|inside"
@@ -24,15 +24,15 @@ DETERMINER = r"(?:an?|the|my|our|your|his|her|their|its|this|that|these|those|so
 SUBORDINATOR = r"(?:because|since|when|whenever|while|if|unless|although|though|where|which|who|that|so|until|as)"
 WH_WORD = r"(?:what|which|who|whom|whose|where|when|why|how)"
 FIRST_PERSON = r"\b(?:I|(?i:me|my|mine|myself|we|our|ours|ourselves)|[Uu]s)\b"
-PLAIN_VERB = listed("extraction_verbs")
-COMMON_VERB = rf"(?:{PLAIN_VERB}|{listed('extraction_noun_verbs')})"
+PLAIN_VERB = listed("extraction/verbs")
+COMMON_VERB = rf"(?:{PLAIN_VERB}|{listed('extraction/noun_verbs')})"
 PAST_VERB = (
     r"(?:[a-z]+[a-df-z]ed|agreed|ate|became|began|bought|broke|brought|built|came|caught|chose|drew|drove|fell|felt|flew"
     r"|forgot|found|gave|got|grew|had|heard|kept|knew|left|lost|made|met|paid|quit|ran|rode|said|sang|saw|sent|slept|sold"
     r"|spent|spoke|swam|taught|thought|threw|told|took|went|woke|won|wore|wrote)"
 )
-WOMAN, MAN = listed("extraction_women"), listed("extraction_men")
-RELATION = any_of((*words("extraction_kin"), *words("extraction_women"), *words("extraction_men")))
+WOMAN, MAN = listed("extraction/women"), listed("extraction/men")
+RELATION = any_of((*words("extraction/kin"), *words("extraction/women"), *words("extraction/men")))
 CALENDAR_NAME = (
     r"(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?|Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?"
     r"|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?|Christmas|Easter)"
@@ -92,7 +92,7 @@ def is_past(word: pl.Expr) -> pl.Expr:
 def _common_words() -> pl.Series:
     forms = _inflections().drop("word_class").unpivot()["value"].drop_nulls().str.split("/").explode()
     numbers = pl.Series(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "twenty"])
-    return forms.filter(~forms.is_in(words("extraction_names"))).append(numbers).unique().sort()
+    return forms.filter(~forms.is_in(words("extraction/names"))).append(numbers).unique().sort()
 
 
 def _is_common_word(word: pl.Expr) -> pl.Expr:
@@ -123,7 +123,7 @@ def is_no_clause(text: pl.Expr) -> pl.Expr:
 
 @cache
 def _empty_words() -> list[str]:
-    return [word + ending for word in words("extraction_empty") for ending in ("", "s", "d", "ed", "ing")]
+    return [word + ending for word in words("extraction/empty") for ending in ("", "s", "d", "ed", "ing")]
 
 
 def content_words(text: pl.Expr) -> pl.Expr:

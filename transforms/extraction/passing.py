@@ -7,7 +7,7 @@ from memsift.transforms.patterns import listed
 
 _NOW = r"(?:right now|rn|atm|at the moment|as we speak)"
 _FEW_WORDS = r"(?-i:(?: [a-z]+){0,4})"  # in lower case, since a name makes a trip or a plan of it
-_PLACE = rf"(?:the|an?|my) (?:[a-z]+ )?{listed('extraction_passing_places')}(?: to \w+)?"
+_PLACE = rf"(?:the|an?|my) (?:[a-z]+ )?{listed('extraction/passing_places')}(?: to \w+)?"
 _MEAL = r"(?:breakfast|lunch|dinner|coffee|tea|food|snack|sandwich|bite|drink|shower|nap|break)"
 _EVERYDAY = r"(?:eating|drinking|cooking|walking|cleaning|folding|watching the|looking (?:at|out))"
 _GOING = r"(?:heading|headed|walking|driving|running|popping|nipping|off|on (?:my|the|our) way)"
@@ -22,7 +22,7 @@ _DOING = "|".join(
         rf"about to (?:eat|leave|sleep|board|shower|head|hop|jump|grab|land|take off|go to bed|go out){_FEW_WORDS}",
         rf"{_GOING}(?: out| off| back| in| over| home)*(?: (?:to|into) (?:{_PLACE}|work|bed|school|class|lunch))?",
         rf"(?:eating|having|making|cooking|getting|finishing|taking|out for) (?:some |a |my |quick |cup of )*{_MEAL}",
-        rf"(?:a bit |a little |pretty |doing |feeling )?{ADVERBS}{listed('extraction_passing_states')}",
+        rf"(?:a bit |a little |pretty |doing |feeling )?{ADVERBS}{listed('extraction/passing_states')}",
         rf"(?:{_EVERYDAY}{_FEW_WORDS}|(?:in|on) the|at){_FEW_WORDS} (?:right now|rn)",
     )
 )

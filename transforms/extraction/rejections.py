@@ -59,7 +59,7 @@ _PRAISE = (
     r"hope|glad|here is to|sounds|seems|looks|(?:it|that|this) (?:is|was|must|sounds|seems|looks)"
     rf"|you {ADVERBS}(?:should|must|can|could|will|got|deserve|look|seem|sound|are|have got)|your"
 )
-_APPROVAL = listed("extraction_praise")
+_APPROVAL = listed("extraction/praise")
 _PLEASING = rf"\b(?:{_APPROVAL}|looks?)\b"
 _JUDGED = rf"{ADVERBS}(?:like )?(?:such )?(?:an? )?(?:{_APPROVAL}|good|fun|delicious|interesting|hard|tough|proud)"
 _REACTION = (

@@ -52,8 +52,8 @@ def tokenize(frame: pl.DataFrame, text: pl.Expr) -> pl.DataFrame:
             third=inflect(word, "third"),
             past=is_past(word),
             own_past=inflect(word, "past") == word,
-            plain_verb=word.is_in(words("extraction_verbs")),
-            noun_verb=word.is_in(words("extraction_noun_verbs")),
+            plain_verb=word.is_in(words("extraction/verbs")),
+            noun_verb=word.is_in(words("extraction/noun_verbs")),
         )
     )
     following = pl.when(~pl.col("adverb") | pl.col("last")).then(word).backward_fill().shift(-1)

@@ -25,7 +25,7 @@ _GENERIC_YOU = (
 )
 # After "Ana said", these would be taken for Ana.
 _STRANGER = r"(?i)\b(?:he|she|they)\b|^(?:\S+ ){0,3}(?:his|her|their)\b"
-_OPINION = rf"(?i)\b(?:{listed('extraction_praise')}|good|best|bad|worst|must|should|seems?|looks?|feels?)\b"
+_OPINION = rf"(?i)\b(?:{listed('extraction/praise')}|good|best|bad|worst|must|should|seems?|looks?|feels?)\b"
 # How an assistant words a memory that it adds.
 _OF_THE_USER = r"^(?:The u|U)ser(?:'s| (?:\w+ly )?(?:\w+s|\w+ed|will|can|cannot|would))\b"
 _PERSONAL_YOU = rf"{FIRST_PERSON}|^(?i:your)\b.*(?:{PARTICULAR})|^(?i:you)\b.*\d"

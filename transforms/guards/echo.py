@@ -73,7 +73,7 @@ def _neighbours(sentences: pl.DataFrame) -> pl.DataFrame:
 
 def _particular() -> str:
     """A name, a number or a day: a new one makes a restatement a correction."""
-    return rf"\s\p{{Lu}}\p{{L}}+|\d+|\b(?i:{listed('echo_particulars')})\b"
+    return rf"\s\p{{Lu}}\p{{L}}+|\d+|\b(?i:{listed('guards/echo_particulars')})\b"
 
 
 def _stems(text: pl.Expr) -> pl.Expr:
@@ -81,4 +81,4 @@ def _stems(text: pl.Expr) -> pl.Expr:
     word = pl.element()
     stem = pl.when(word.str.contains(r"\d")).then(word).otherwise(word.str.replace(r"(?:ing|ed|es|e|s)$", ""))
     tokens = text.str.to_lowercase().str.extract_all(r"\d+|\p{L}{2,}")
-    return tokens.list.filter(~word.is_in(words("echo_ignored"))).list.eval(stem).list.unique()
+    return tokens.list.filter(~word.is_in(words("guards/echo_ignored"))).list.eval(stem).list.unique()

@@ -31,13 +31,13 @@ def is_english(text: pl.Expr) -> pl.Expr:
 
     word = pl.element()
     lower = word.str.to_lowercase().str.replace("’", "'", literal=True)
-    known = lower.is_in(words("english_markers"))
+    known = lower.is_in(words("guards/english_markers"))
     found = prose.str.extract_all(LATIN_WORD).list.unique()
     english = found.list.eval(known).list.sum() + prose.str.contains(PRONOUN_I)
-    foreign = found.list.eval(lower.is_in(words("foreign_markers")) | word.str.contains(ACCENTED)).list.sum()
+    foreign = found.list.eval(lower.is_in(words("guards/foreign_markers")) | word.str.contains(ACCENTED)).list.sum()
     # Too weak a sign to outweigh a listed language, but enough to say that a word is no stranger.
     stem = lower.str.replace(INFLECTION, "")
-    listed_stem = stem.is_in(words("english_markers")) | (stem + "e").is_in(words("english_markers"))
+    listed_stem = stem.is_in(words("guards/english_markers")) | (stem + "e").is_in(words("guards/english_markers"))
     familiar = known | (listed_stem & (stem.str.len_chars() >= 3)) | lower.str.contains(ENGLISH_ENDING)
     unknown = found.list.eval(~familiar & word.str.contains(PLAIN) & ~lower.str.contains(UNSPEAKABLE)).list.sum()
 

@@ -10,7 +10,7 @@ from pydantic import Field, field_validator, model_validator
 from memsift.transforms.guards import pastes, signs
 from memsift.transforms.options import Options, Share
 from memsift.transforms.schemas import VERDICT
-from memsift.transforms.secrets import held_secret
+from memsift.transforms.secrets.masking import held_secret
 
 Count = Annotated[int, Field(ge=1, le=1000)]
 

@@ -65,7 +65,7 @@ def real_word_share(text: pl.Expr) -> pl.Expr:
 
 def filler_share(text: pl.Expr) -> pl.Expr:
     """The share of words that are filler."""
-    rest = text.str.replace_all(rf"(?i){EDGE}{_one_of('filler_words')}{EDGE}", "")
+    rest = text.str.replace_all(rf"(?i){EDGE}{_one_of('guards/filler_words')}{EDGE}", "")
     return 1 - rest.str.count_matches(rf"{CONTENT}[^ ]*") / word_count(text)
 
 
@@ -100,7 +100,7 @@ def is_mashing(text: pl.Expr) -> pl.Expr:
 
 def is_marketing(text: pl.Expr, min_phrases: int) -> pl.Expr:
     """A sentence of an advert, and not someone telling of one. The phrases are counted over the whole message."""
-    phrases = text.str.count_matches(rf"(?i){EDGE}{_one_of('marketing_phrases')}")
+    phrases = text.str.count_matches(rf"(?i){EDGE}{_one_of('guards/marketing_phrases')}")
     advert = (phrases > 0) & (phrases.sum().over(pl.col("message_id").rle_id()) >= min_phrases)
     personal = text.str.contains(rf"(?i){EDGE}(?:i|my){EDGE}|^(?:we|our) ")
     return (advert | text.str.contains(r"(?i)^(?:buy now|click here)")) & ~personal
@@ -113,16 +113,16 @@ def is_digits(text: pl.Expr) -> pl.Expr:
 
 def is_social(text: pl.Expr) -> pl.Expr:
     """Only greetings, thanks and apologies, perhaps to someone by name."""
-    return _is_made_of(text, _however_typed("social_phrases", "social_foreign"))
+    return _is_made_of(text, _however_typed("guards/social_phrases", "guards/social_foreign"))
 
 
 def is_foreign_courtesy(text: pl.Expr) -> pl.Expr:
     """The same, in other languages than English alone."""
-    return _is_made_of(text, _however_typed("social_foreign"))
+    return _is_made_of(text, _however_typed("guards/social_foreign"))
 
 
 def _is_made_of(text: pl.Expr, phrase: str) -> pl.Expr:
-    gap, padding = r"[^\p{L}\p{N}]", _however_typed("social_padding")
+    gap, padding = r"[^\p{L}\p{N}]", _however_typed("guards/social_padding")
     name = r"(?:,? (?:@[A-Za-z0-9_.]+|[A-Z][a-z]+))?"
     whole = rf"^{gap}*(?:{padding}{gap}+)*(?:{phrase}{name}(?:{gap}+{padding}{name})*(?:{gap}+|$))+$"
     return text.str.replace_all(r"['’]", "").str.contains(whole)

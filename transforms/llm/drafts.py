@@ -153,7 +153,13 @@ def _with_people(memories: pl.DataFrame) -> pl.DataFrame:
     memories = pl.concat(frames)
     # "Priya" stands for "my sister Priya", which is the phrase that consolidation finds as the actor.
     whole = pl.format(r"(?i)(?:^|\W)((?:my [\w-]+(?: [\w-]+)?,? )?{})(?:$|\W)", subject.str.escape_regex())
-    thing = among(name_key(subject), "regions", "products", "brands", "not_names")  # models also list "Portugal"
+    thing = among(
+        name_key(subject),
+        "consolidation/regions",
+        "consolidation/products",
+        "consolidation/brands",
+        "consolidation/not_names",
+    )  # models also list "Portugal"
     others = (
         memories.select("memory", "claim", subject="subjects")
         .explode("subject")

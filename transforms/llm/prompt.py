@@ -9,7 +9,7 @@ import polars as pl
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from memsift.transforms.schemas import MEMORY_TYPES, TEXTS, Columns
-from memsift.transforms.secrets import SecretOptions, holds_secret
+from memsift.transforms.secrets.masking import SecretOptions, holds_secret
 
 INSTRUCTIONS = f"""\
 You extract long-term memories from a chat. The next message is its transcript, with one numbered turn on each line. \

@@ -79,7 +79,7 @@ def faults(memories: pl.DataFrame, cited: pl.DataFrame, turns: pl.DataFrame, tim
     )
     frame = frame.with_columns(tokens(column).alias(column.name) for column in texts)
 
-    framing = tokens(pl.Series([" ".join(words("llm_framing"))])).item().to_list()
+    framing = tokens(pl.Series([" ".join(words("llm/framing"))])).item().to_list()
     frame = frame.with_columns(content=pl.col("content").list.set_difference("present").list.set_difference(framing))
     content, wording = pl.col("content").list, _spelt(pl.col("text"))
     unknown = content.set_difference("known").list

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import polars as pl
 
 from memsift.transforms.patterns import SECRET_MARKER, same_as_previous
-from memsift.transforms.secrets import SecretOptions, held_secret, mask
+from memsift.transforms.secrets.masking import SecretOptions, held_secret, mask
 
 OMITTED = "(omitted)"
 CONTEXT_TURNS = 2

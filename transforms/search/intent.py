@@ -51,4 +51,4 @@ def intent(text: str, own_terms: Collection[str], *, names_someone: bool) -> Int
 
 @cache
 def _small_talk() -> frozenset[str]:
-    return frozenset(terms(pl.Series([" ".join(words("search_small_talk"))]))[0])
+    return frozenset(terms(pl.Series([" ".join(words("search/small_talk"))]))[0])

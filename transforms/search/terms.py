@@ -18,7 +18,7 @@ def terms(texts: pl.Series) -> pl.Series:
     """For each text, its distinct stems without stop words, case or accents."""
     plain = pl.first().fill_null("").str.normalize("NFKD").str.replace_all(_ACCENTS, "").str.normalize("NFC")
     found = texts.to_frame().select(plain.str.to_lowercase().str.extract_all(_WORD))
-    vocabulary = list(set(found.to_series().explode().unique()).difference([None, *words("search_stop_words")]))
+    vocabulary = list(set(found.to_series().explode().unique()).difference([None, *words("search/stop_words")]))
     stems = pl.Series(Stemmer("english").stemWords(vocabulary), dtype=pl.String)
     stem = pl.element().replace_strict(pl.Series(vocabulary, dtype=pl.String), stems, default=None)
     return found.select(pl.first().list.eval(stem).list.drop_nulls().list.unique(maintain_order=True)).to_series()
@@ -33,7 +33,7 @@ def term_counts(memories: pl.DataFrame) -> pl.DataFrame:
 @cache
 def related_terms() -> dict[str, set[str]]:
     """For a term of a question, such as "pet", the terms that an answer may have in its place."""
-    asked, answered = zip(*(line.split(":") for line in words("search_related")), strict=True)
+    asked, answered = zip(*(line.split(":") for line in words("search/related")), strict=True)
     related: dict[str, set[str]] = defaultdict(set)
     for questions, answers in zip(terms(pl.Series(asked)), terms(pl.Series(answered)), strict=True):
         for term in questions:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memsift.reports.questions import read_questions
+from memsift.reports.evaluation.questions import read_questions
 
 LOCOMO = {
     "qa": [

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memsift.readers import json_items, native
+from memsift.readers.formats import native
+from memsift.readers.io import json_items
 
 TEXT = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\r\0"), min_size=1).filter(str.strip)
 NAME = st.none() | st.sampled_from(["", " ivo ", "user", "Bot", "Zoë"])
@@ -34,7 +35,7 @@ def test_the_window_never_changes_what_is_read(load, texts, indent, ascii_only, 
     chat = {"id": 1234567, "messages": messages}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(json_items, "_WINDOW", window)
-        patch.setattr("memsift.readers.formats._HEAD_CHARS", 12)
+        patch.setattr("memsift.readers.recognition._HEAD_CHARS", 12)
         account = {"chats": {"list": [chat]}, "contacts": [1.5, None], "left_chats": {"list": [chat]}}
         result = load({"result.json": json.dumps(account, indent=indent, ensure_ascii=ascii_only)})
     assert (result.texts, result.causes) == ([text.strip() for text in texts] * 2, [])

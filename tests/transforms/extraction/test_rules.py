@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from memsift.transforms.extraction import ExtractionOptions, extract
 from memsift.transforms.extraction.rejections import DETAILS
 from memsift.transforms.schemas import DRAFTS, MEMORY_TYPES, MESSAGES
-from memsift.transforms.sentences import SentenceOptions, split_sentences
+from memsift.transforms.sentences.splitting import SentenceOptions, split_sentences
 
 # A chat is its lines joined by " | ". Ana says a line that names no speaker.
 REWRITES = {

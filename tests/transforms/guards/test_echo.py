@@ -7,7 +7,7 @@ from memsift.transforms.guards.decision import GateOptions
 from memsift.transforms.guards.echo import repetition
 from memsift.transforms.guards.rules import RuleOptions, apply_rules
 from memsift.transforms.schemas import MESSAGES
-from memsift.transforms.sentences import SentenceOptions, split_sentences
+from memsift.transforms.sentences.splitting import SentenceOptions, split_sentences
 
 
 def echoes(*lines, parts=None):

@@ -22,7 +22,7 @@ def resolve_dates(frame: pl.DataFrame, *, column: str, timezone: str) -> pl.Data
     `event_start` and `event_end` are inclusive, and null where no date is named. A row with no `sent_at` keeps its
     wording, and has a range only if it states a date in full.
     """
-    southern = timezone.startswith(words("date_southern_zones"))
+    southern = timezone.startswith(words("dates/southern_zones"))
     may_hold_date = rf"(?i-u:\b(?:{'|'.join(sorted(keywords()))})\b)|{_DATED_NUMBER}"
     said = frame.select(
         text=pl.col(column).cast(pl.String),

@@ -31,7 +31,7 @@ def belongs_elsewhere(sentence: Sentence, start: int, end: int) -> bool:
     if first in ("about", "around"):
         return is_particle(sentence, start)
     if first in ("early", "late") and sentence.word(start + 1) in ("this", "last", "next"):
-        return sentence.word(start - 1) in word_set("date_early_verbs")  # "working late this week"
+        return sentence.word(start - 1) in word_set("dates/early_verbs")  # "working late this week"
     if last.isdigit() and len(last) < 4:  # "in May 3 people left", "May 3 - 5 pm"
         return after in ("am", "pm", "%", "people", "times") or after in _UNITS
     return first == "in" and after == "ago"  # "moved in 2 days ago"
@@ -52,7 +52,7 @@ def is_search_term(sentence: Sentence, mention: Mention) -> bool:
     if mention.end - mention.start > 1 or after.lstrip("#").isdigit():
         return False
     if word.isdigit():
-        return sentence.word(mention.start - 1) in ("", *word_set("date_determiners"))
+        return sentence.word(mention.start - 1) in ("", *word_set("dates/determiners"))
     return word in MONTHS and word not in _GIVEN_NAMES
 
 
@@ -76,7 +76,7 @@ def _stands_alone(sentence: Sentence, mention: Mention) -> bool:
         return True
     if _is_hyphenated(sentence, start, -1) or _is_hyphenated(sentence, end - 1, 1):
         return False
-    if before in word_set("date_determiners") and first not in ("the", "this", "a", "in"):
+    if before in word_set("dates/determiners") and first not in ("the", "this", "a", "in"):
         # "I saw her yesterday" and "did that last week", but not "it was her last week".
         owns = before == "her" and first in ("last", "next") and sentence.word(start - 2) in ("is", "was", "'s", "on")
         return before in ("her", "that", "this") and not period.guessed and not owns
@@ -120,7 +120,7 @@ def _is_month(sentence: Sentence, index: int) -> bool:
     # "A present for June" is a person's, and "booked for June" is not.
     near = {*sentence.words[max(index - 6, 0) : index], sentence.word(index + 2)}
     given = not near.isdisjoint(("gift", "present", "cake", "card", "flowers"))
-    return before != "is" and not given and not near.isdisjoint({*word_set("date_arrangements"), *MONTHS})
+    return before != "is" and not given and not near.isdisjoint({*word_set("dates/arrangements"), *MONTHS})
 
 
 def _is_led_in(sentence: Sentence, mention: Mention) -> bool:
@@ -133,7 +133,7 @@ def _is_led_in(sentence: Sentence, mention: Mention) -> bool:
     if sentence.words[start] not in WEEKDAYS:
         return before in _TIME_PREPOSITIONS or before in ("on", "at", "for")
     dated = sentence.word(end + (sentence.word(end) in (",", "the")))
-    if before in word_set("date_day_names") or dated in MONTHS or dated.startswith("#"):
+    if before in word_set("dates/day_names") or dated in MONTHS or dated.startswith("#"):
         return False  # with a day of the month that does not fit it, the weekday is in doubt
     led = before in _TIME_PREPOSITIONS or before in ("on", "for", "to")
     return led or sentence.closes(end) or (sentence.word(end) == "'s" and before != "'s")
@@ -174,7 +174,7 @@ def _is_duration(sentence: Sentence, mention: Mention) -> bool:
     return (
         rate
         or first_since
-        or not word_set("date_duration_words").isdisjoint(before)
+        or not word_set("dates/duration_words").isdisjoint(before)
         or sentence.word(end) in ("of", "flat")
     )
 
@@ -183,7 +183,7 @@ def _recurs(sentence: Sentence, mention: Mention) -> bool:
     """Whether a bare weekday, month or day comes round again: a habit, a timetable or a birthday."""
     near = sentence.words[max(mention.start - 12, 0) : mention.end + 4]
     text, last = " ".join(near), sentence.words[mention.end - 1]
-    if not word_set("date_habit_words").isdisjoint(near) or "used to" in text:
+    if not word_set("dates/habit_words").isdisjoint(near) or "used to" in text:
         return True
     if sentence.word(mention.end) in ("mornings", "afternoons", "evenings", "nights"):
         return True
@@ -208,11 +208,11 @@ def _is_in_another_year(sentence: Sentence, mention: Mention) -> bool:
 
 @cache
 def _phrasal_verbs() -> frozenset[tuple[str, str]]:
-    entries = (entry.split() for entry in word_set("date_phrasal_verbs"))
+    entries = (entry.split() for entry in word_set("dates/phrasal_verbs"))
     return frozenset((verb, end) for verbs, ends in entries for verb in verbs.split("|") for end in ends.split("|"))
 
 
 @cache
 def _idioms() -> re.Pattern[str]:
-    patterns = (entry.replace("[", r"\[(?:").replace("]", r")\]") for entry in word_set("date_idioms"))
+    patterns = (entry.replace("[", r"\[(?:").replace("]", r")\]") for entry in word_set("dates/idioms"))
     return re.compile(f" (?:{'|'.join(patterns)}) ")

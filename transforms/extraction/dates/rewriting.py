@@ -59,7 +59,7 @@ def _replacement(sentence: Sentence, mention: Mention, linked: bool) -> tuple[in
         adverb += " at"
     if after == "'s":
         following = sentence.word(end + 1)
-        if following in word_set("date_determiners") or following in ("going", "gonna", "been", "not", "when"):
+        if following in word_set("dates/determiners") or following in ("going", "gonna", "been", "not", "when"):
             return start, end + 1, f"{period.name} {'has' if following == 'been' else 'is'}"
         return start, end + 1, f"the {_attributive(mention)}"
     # A bare weekday needs the preposition before it, while "tomorrow" leaves it to a verb that wants one.
@@ -79,7 +79,7 @@ def _replacement(sentence: Sentence, mention: Mention, linked: bool) -> tuple[in
     if before == "around" and period.name.startswith("around "):
         return start - 1, end, period.name
     leads = sentence.opens(start) or before in _CLAUSE_OPENERS
-    subject = leads and after in word_set("date_subject_verbs") and sentence.word(end + 1) not in ("to", "able")
+    subject = leads and after in word_set("dates/subject_verbs") and sentence.word(end + 1) not in ("to", "able")
     taken = before in _OBJECT_VERBS or (after == "off" and sentence.closes(end + 1))
     if subject or taken or linked or before in _PREPOSITIONS:
         return start, end, period.name

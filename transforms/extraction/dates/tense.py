@@ -30,17 +30,17 @@ def tense_at(sentence: Sentence, start: int, end: int, default: Tense) -> Tense:
 
 def _shown_by(sentence: Sentence, index: int) -> Tense | None:
     word, before, after = sentence.words[index], sentence.word(index - 1), sentence.word(index + 1)
-    if before in word_set("date_determiners") or (sentence.typed(index).istitle() and not sentence.opens(index)):
+    if before in word_set("dates/determiners") or (sentence.typed(index).istitle() and not sentence.opens(index)):
         return None  # "a used car", "my will", "Ted"
-    if word in word_set("date_adverbs"):
+    if word in word_set("dates/adverbs"):
         return None
-    if before in word_set("date_adverbs"):
+    if before in word_set("dates/adverbs"):
         before = sentence.word(index - 2)
     if _looks_ahead(word):
         return "past" if before in ("was", "were") else "future"
-    if after == "to" and word in word_set("date_intentions"):
+    if after == "to" and word in word_set("dates/intentions"):
         return "future"
-    if word in word_set("date_past_verbs") or (word.endswith("ed") and len(word) > 3 and not word.endswith("eed")):
+    if word in word_set("dates/past_verbs") or (word.endswith("ed") and len(word) > 3 and not word.endswith("eed")):
         if before in _BE or before in ("get", "gets", "getting", "being", "to", "can") or _looks_ahead(before):
             return None  # "is booked", "will quit": the verb before it tells
         if before in _HAVE or before == "'s":
@@ -50,20 +50,20 @@ def _shown_by(sentence: Sentence, index: int) -> Tense | None:
         word = "is"
     if word in _BE and word not in ("be", "'s"):
         doing = [word for word in sentence.words[index + 1 : index + 3] if word.endswith("ing")]
-        return "future" if doing and doing[0] not in word_set("date_states") else "present"
+        return "future" if doing and doing[0] not in word_set("dates/states") else "present"
     if "did" in sentence.words[max(index - 3, 0) : index]:
         return None  # "did Ana start"
-    return "present" if word in _HAVE or word in word_set("date_present_verbs") else None
+    return "present" if word in _HAVE or word in word_set("dates/present_verbs") else None
 
 
 def _looks_ahead(word: str) -> bool:
-    return word.endswith("'ll") or word in word_set("date_future_words")
+    return word.endswith("'ll") or word in word_set("dates/future_words")
 
 
 def _as_arranged(sentence: Sentence, verb: int, start: int) -> Tense | None:
     """What was booked in the past may still lie ahead: surely if "for Friday", and perhaps if "on March 3"."""
     weekday, before = sentence.words[start] in WEEKDAYS, sentence.word(start - 1)
     towards = before in ("for", "to", "until") or (before == "from" and weekday)
-    if towards and sentence.words[verb] in word_set("date_arrangements"):
+    if towards and sentence.words[verb] in word_set("dates/arrangements"):
         return "future"
     return "present" if not weekday and _BOOKING.search(" ".join(sentence.words[verb:start])) else None

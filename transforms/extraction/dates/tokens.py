@@ -59,7 +59,7 @@ class Sentence:
     def closes(self, index: int) -> bool:
         """Whether the word here cannot continue a noun phrase, as "at" cannot and "meeting" can."""
         word = self.word(index)
-        return not word[:1].isalpha() or word in word_set("date_followers")
+        return not word[:1].isalpha() or word in word_set("dates/followers")
 
 
 @cache
@@ -72,7 +72,7 @@ def word_set(name: str) -> frozenset[str]:
 def spellings() -> dict[str, str]:
     """Each way to type a date word, with its plain spelling."""
     plain = {name.lower(): name[:3].lower() for name in (*MONTH_NAMES, *WEEKDAY_NAMES)}
-    for entry in words("date_spellings"):
+    for entry in words("dates/spellings"):
         target, variants = entry.split("=")
         plain |= dict.fromkeys(variants.strip().split("|"), target.strip())
     for tens in _TENS.split("|"):

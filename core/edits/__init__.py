@@ -1,0 +1,1 @@
+"""Internal: what people change in a store themselves."""

@@ -1,0 +1,110 @@
+"""What people put into a store themselves: memories, aliases and groups. All of it survives every rebuild."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+import polars as pl
+
+from memsift.errors import MemsiftError, SecretError, SettingsError
+from memsift.recall.lookup import memories_where, roster
+from memsift.records import Added
+from memsift.settings import ExcludeOptions, Settings, as_built
+from memsift.stages.ingest import clean_stored, excluded
+from memsift.stages.judge import Judged, draft, judge
+from memsift.stages.measure import guard, score
+from memsift.stages.merge import Staging
+from memsift.stages.publish import publish
+from memsift.store.snapshot import among
+from memsift.store.transaction import Transaction, writing
+from memsift.transforms.outcomes import apply_gate, settle
+from memsift.transforms.schemas import MESSAGES, NAMES
+from memsift.transforms.secrets.masking import holds_secret
+
+
+def add(
+    root: Path, text: str, settings: Settings, *, scope: str, speaker: str, said_at: datetime, trusted: bool
+) -> Added:
+    """Judge text as a run would, and store what passes as a message of its own conversation."""
+    text = text.encode(errors="replace").decode()
+    _refuse_secrets([text, speaker], settings)
+    key = uuid.uuid4().hex[:24]
+    ids = {"message_id": key, "source_id": key, "part_id": key, "conversation_id": f"added/{key}", "scope": scope}
+    said = {"speaker": speaker, "speaker_name": speaker, "role": "user", "sent_at": said_at, "text": text}
+    message = pl.DataFrame([{**ids, **said, "position": 0, "trusted": trusted}], schema=MESSAGES)
+    guarded = guard(message, settings)
+    if guarded["reason"].null_count() == 0:
+        return _rejected(guarded)
+
+    with writing(root, settings.run.lock_wait_seconds, create=True) as store:
+        built = as_built(store.manifest.settings, settings)
+        message = message.with_columns(**_known_speaker(store, scope, speaker))
+        if message.select(excluded(ExcludeOptions(people=settings.exclude.people))).item():
+            return Added(outcome="rejected", memories=[], reason="excluded", detail="The speaker is in exclude.people")
+        scored = score(root, guarded, settings.model_copy(update={"encoder": built.encoder, "scorer": built.scorer}))
+        gated = apply_gate(scored, settings.gate)
+        decisions, _ = settle(gated, draft(scored, settings), settings.extraction.min_confidence)
+        kept = decisions.filter(outcome="kept")["text"]
+        if kept.is_empty():
+            return _rejected(decisions)
+
+        clean_stored(store, settings)
+        staging = Staging(store)
+        staging.overrule(message.with_columns(text=pl.lit("\n".join(kept)), added=True))
+        staging.merge(settings.secrets)
+        rejudge_and_publish(store, built, also=pl.col("added"), allow_removal=False)
+
+        cited = store.read("citations", pl.col("message_id") == key)["memory_id"]
+        memories = memories_where(store, among("memory_id", cited))
+        known = store.before.read("memories", among("memory_id", cited))["memory_id"]
+        new = [memory for memory in memories if memory.memory_id not in known]
+        return Added(outcome="stored" if new else "duplicate", memories=new or memories)
+
+
+def set_name(root: Path, settings: Settings, *, scope: str, kind: str, name: str, people: Sequence[str]) -> None:
+    """Make `name` an alias of one person, or a group of several. With no people, the name is removed."""
+    name = " ".join(name.split()).removeprefix("@")
+    if not name or not all(map(str.strip, people)):
+        raise SettingsError("A name cannot be empty.")
+    _refuse_secrets([name, *people], settings)
+    with writing(root, settings.run.lock_wait_seconds) as store:
+        same = (
+            (pl.col("scope") == scope) & (pl.col("kind") == kind) & (pl.col("name").str.to_lowercase() == name.lower())
+        )
+        if not people and not store.count("names", same):
+            raise MemsiftError(f"This scope has no {kind} with that name. Check the spelling and --scope.")
+        store.replace("names", same, pl.DataFrame([(scope, kind, name, p) for p in people], NAMES, orient="row"))
+        publish(store, Judged(scopes=(scope,)), as_built(store.manifest.settings, settings), allow_removal=True)
+
+
+def rejudge_and_publish(
+    store: Transaction, built: Settings, *, also: pl.Expr | None = None, scopes: Sequence[str] = (), allow_removal: bool
+) -> None:
+    """Commit a change to a few messages, leaving whatever else awaits a run for that run.
+
+    The people of `scopes` are listed afresh even if no message of theirs has been judged.
+    """
+    changed = store.read("progress", among("part_id", list(store.erased_parts)))["part_id"]
+    only = among("part_id", changed) if also is None else among("part_id", changed) | also
+    judged = judge(store, built, only=only)
+    publish(store, replace(judged, scopes=tuple({*judged.scopes, *scopes})), built, allow_removal=allow_removal)
+
+
+def _refuse_secrets(texts: list[str], settings: Settings) -> None:
+    if pl.DataFrame({"text": texts}).select(holds_secret(pl.col("text"), settings.secrets).any()).item():
+        raise SecretError("Not stored: the text holds a secret. Keep credentials in a password manager.")
+
+
+def _known_speaker(store: Transaction, scope: str, name: str) -> dict[str, pl.Expr]:
+    """The handle and display name of the typist whom `name` means, so that adding does not create a second person."""
+    typists = [person for person in roster(store, scope).matching(name) if person.handle]
+    if len(typists) != 1:
+        return {}
+    return {"speaker": pl.lit(typists[0].handle), "speaker_name": pl.lit(typists[0].name)}
+
+
+def _rejected(decisions: pl.DataFrame) -> Added:
+    longest = decisions.sort(pl.col("text").str.len_chars()).row(-1, named=True)
+    return Added(outcome="rejected", memories=[], reason=longest["reason"], detail=longest["detail"])

@@ -1,0 +1,1 @@
+"""Archives, JSON, tables and times, whatever the format."""

@@ -1,0 +1,1 @@
+"""Measuring a store against questions and labels."""

@@ -1,0 +1,120 @@
+"""Keep and drop labels against what memsift decided: each guard's quality, and the facts that a setting loses."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from memsift.reports.database import query
+from memsift.reports.evaluation.sampling import LABEL_CHARS, STRATUM, labellable
+from memsift.reports.tuning.sweep import Thresholds, settings_table
+from memsift.settings import Settings, changed
+from memsift.stages.judge import draft
+from memsift.stages.measure import guard, score
+from memsift.transforms.outcomes import SENTENCE, apply_gate, settle
+from memsift.transforms.schemas import MESSAGES
+
+DRAWS = 4000
+_VERDICT = ("keep", "outcome", "stage", "reason")
+
+
+def match_labels(sentences: pl.DataFrame, labels: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """`judged_sentences` with a column `keep`, and the labels that fit none of them. The last label of a sentence wins.
+
+    A spreadsheet may have changed either the ids or the text, so each is tried.
+    """
+
+    def plain(column: str) -> pl.Expr:
+        return pl.col(column).str.head(LABEL_CHARS).str.replace_all(r"\s+", " ").str.strip_chars()
+
+    known = sentences.select(*SENTENCE, plain=plain("statement"))
+    rest, found = labels.with_row_index("row").with_columns(plain=plain("text")), []
+    for key in (("message_id", "plain"), SENTENCE, ("plain",)):
+        # Of several sentences that read the same, the one with the label's own number is meant.
+        pairs = rest.select("row", "keep", *key, wanted="sentence").join(known, on=key)
+        pairs = pairs.sort(pl.col("sentence").ne_missing(pl.col("wanted")), *SENTENCE).unique("row", keep="first")
+        found.append(pairs.select("row", "keep", *SENTENCE))
+        rest = rest.join(pairs, on="row", how="anti", maintain_order="left")
+    verdicts = pl.concat(found).sort("row").unique(SENTENCE, keep="last").drop("row")
+    unmatched = rest.unique("plain", keep="last", maintain_order=True).select("text", "keep")
+    return sentences.join(verdicts, on=SENTENCE, how="left", maintain_order="left"), unmatched
+
+
+def guard_quality(sentences: pl.DataFrame, unmatched: pl.DataFrame, settings: Settings) -> dict[str, Any]:
+    """Precision and recall of each reason for dropping, given the two results of `match_labels`."""
+    labelled = sentences.drop_nulls("keep").select(_VERDICT)
+    if unmatched.height:
+        labelled = pl.concat([labelled, _judge_alone(unmatched, settings).select(_VERDICT)])
+    *guards, overall = query("guards", {"labelled": labelled}).to_dicts()
+    return {
+        "keep": labelled.filter("keep").height,
+        "drop": labelled.filter(keep=False).height,
+        "not_in_store": unmatched.height,
+        "guards": guards,
+        "overall": overall,
+    }
+
+
+def facts_lost(sentences: pl.DataFrame, candidates: Iterable[Thresholds]) -> pl.DataFrame:
+    """For each `setting`, the share of all facts that it drops, and how much more that is than the first drops.
+
+    Each has a 95% interval. The labels, in the column `keep`, stand for the unlabelled sentences of their own stratum
+    and outcome alone, so the estimate does not rest on how many were taken from each.
+    """
+    tables = {"settings": settings_table(candidates), "sentences": labellable(sentences).with_columns(stratum=STRATUM)}
+    totals = pl.col("labelled", "facts").sum().over("setting", "stratum").name.prefix("stratum_")
+    cells = query("sweep_labels", tables).with_columns(totals)
+    settings = cells.group_by("setting", maintain_order=True)
+    return pl.DataFrame([{"setting": setting, **_estimates(its)} for (setting,), its in settings]).cast(
+        {"setting": pl.UInt32}
+    )
+
+
+def uncovered_share(sentences: pl.DataFrame) -> float:
+    """The share of the sentences that lie in a stratum without any label."""
+    return float(labellable(sentences).select((pl.col("keep").count().over(STRATUM) == 0).mean()).item())
+
+
+def _estimates(cells: pl.DataFrame) -> dict[str, Any]:
+    columns = ("sentences", "labelled", "facts", "stratum_labelled", "stratum_facts")
+    size, labelled, facts, stratum_labelled, stratum_facts = (cells[name].to_numpy() for name in columns)
+    kept, kept_now = (cells[name].to_numpy().astype(float) for name in ("kept", "kept_now"))
+    unseen, rng = size - labelled, np.random.default_rng(0)
+    # A cell may have few labels or none, so its stratum's rate counts as one more label.
+    stratum_rate = np.where(stratum_labelled, stratum_facts / np.maximum(stratum_labelled, 1), 0.5)
+    likeliest = facts + unseen * (facts + stratum_rate) / (labelled + 1)
+    # The beta-binomial posterior under Jeffreys' prior: ten labels of junk do not rule out a fact.
+    possible = facts + rng.binomial(unseen, rng.beta(facts + 0.5, labelled - facts + 0.5, (DRAWS, cells.height)))
+
+    found: dict[str, Any] = {}
+    for name, counted in (("facts_lost", 1 - kept), ("more_facts_lost", kept_now - kept)):
+        estimate, drawn = (each @ counted / np.maximum(each.sum(axis=-1), 1e-9) for each in (likeliest, possible))
+        low, middle, high = np.quantile(drawn, (0.025, 0.5, 0.975))
+        # Over many cells the priors add up and pull the interval aside, so it reaches as far around the estimate too.
+        reach = np.array([low + min(estimate - middle, 0), high + max(estimate - middle, 0)])
+        interval = reach.clip(min(counted.min(), 0), max(counted.max(), 0))
+        found |= {name: round(float(estimate), 4), f"{name}_interval": interval.round(4).tolist()}
+    return found
+
+
+def _judge_alone(labels: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    """Each text's outcome as the only message of a chat: kept if any sentence is, or else that of its longest."""
+    row = pl.int_range(pl.len())
+    messages = labels.with_columns(
+        **dict.fromkeys(("message_id", "source_id", "scope", "conversation_id", "part_id"), row),
+        **dict.fromkeys(("speaker", "speaker_name", "role"), pl.lit("user")),
+        position=0,
+        sent_at=None,
+        trusted=False,
+    ).cast(pl.Schema(MESSAGES))
+    settings = changed(settings, {"extraction.backend": "rules"})  # an evaluation sends no text to a language model
+    with TemporaryDirectory(prefix="memsift-") as cache:
+        scored = score(Path(cache), guard(messages, settings), settings)
+    decisions, _ = settle(
+        apply_gate(scored, settings.gate), draft(scored, settings), settings.extraction.min_confidence
+    )
+    telling = decisions.sort(pl.col("outcome") == "kept", pl.col("text").str.len_chars(), "sentence")
+    return telling.unique("message_id", keep="last").join(messages.select("message_id", "keep"), on="message_id")

@@ -1,0 +1,92 @@
+"""Files of questions, each with the messages that answer it."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from memsift.errors import MemsiftError
+from memsift.readers.formats import locomo, longmemeval
+from memsift.readers.io.fields import label
+from memsift.readers.reading import WRONG_SHAPE
+from memsift.transforms.ids import digest
+from memsift.transforms.schemas import TEXTS, Columns
+
+QUESTIONS: Columns = {
+    "number": pl.Int64,  # its place in the file, from 1
+    "question": pl.String,
+    "evidence": TEXTS,  # source ids or message ids
+    "scope": pl.String,
+    "answer": pl.String,
+    "category": pl.String,
+}
+# Others cannot be scored: a benchmark's unanswerable questions, and the lines of a starter file that are still blank.
+SCORABLE = (pl.col("question") != "") & (pl.col("evidence").list.len() > 0)
+_SHAPE = '{"question": "...", "evidence": ["ID", ...]}'
+_NEXT_VALUE = re.compile(r"[^\s,\ufeff]")
+
+
+def read_questions(path: Path, default_scope: str = "default") -> pl.DataFrame:
+    """A native, LoCoMo or LongMemEval file as QUESTIONS, with a `key` that survives reordering."""
+    rows = []
+    for place, item in _items(path):
+        try:
+            rows += [_row(question, default_scope) for question in _questions(item)]
+        except WRONG_SHAPE:
+            raise MemsiftError(f"{path}, {place}: a question must look like {_SHAPE}.") from None
+    questions = pl.DataFrame([{"number": number, **row} for number, row in enumerate(rows, 1)], schema=QUESTIONS)
+    if questions.filter(SCORABLE).is_empty():
+        raise MemsiftError(f"{path} has no question with evidence. Write one {_SHAPE} on each line.")
+    content = digest("scope", "question", pl.col("evidence").list.sort().list.join("\x1e"))
+    keyed = questions.with_columns(key=content)
+    return keyed.with_columns(key=digest("key", pl.int_range(pl.len()).over("key")))
+
+
+def _items(path: Path) -> Iterator[tuple[str, Any]]:
+    """Each JSON value of the file, or each element of its list, with its place in words."""
+    try:
+        content = path.read_bytes()
+        text = content.decode(json.detect_encoding(content))
+    except OSError as error:
+        raise MemsiftError(f"Cannot read {path}: {error.strerror}. Check --questions.") from None
+    except UnicodeError:
+        raise MemsiftError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    # An id such as Slack's 1768208598.954800 may be typed without quotes, and must keep its zeros.
+    decoder, at, line = json.JSONDecoder(strict=False, parse_float=str), 0, 1
+    while start := _NEXT_VALUE.search(text, at):
+        line += text.count("\n", at, start.start())
+        try:
+            value, at = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError) as error:
+            where = getattr(error, "lineno", line) if start[0] == "[" else line
+            raise MemsiftError(f"{path}, line {where}: not valid JSON. Write one {_SHAPE} on each line.") from None
+        if isinstance(value, list):
+            yield from ((f"item {number}", item) for number, item in enumerate(value, 1))
+        else:
+            yield f"line {line}", value
+        line += text.count("\n", start.start(), at)
+
+
+def _questions(item: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    if locomo.recognises(item):
+        return locomo.questions(item)
+    return longmemeval.questions(item) if longmemeval.recognises(item) else iter([item])
+
+
+def _row(question: dict[str, Any], default_scope: str) -> dict[str, Any]:
+    evidence, answer = question["evidence"], question.get("answer")
+    ids = map(_text, evidence if isinstance(evidence, list) else [evidence])
+    return {
+        "question": _text(question["question"]),
+        "evidence": list(dict.fromkeys(filter(None, ids))),
+        "scope": _text(question.get("scope")) or default_scope,
+        "answer": _text(str(answer) if isinstance(answer, list | dict) else answer),
+        "category": _text(question.get("category")) or None,
+    }
+
+
+def _text(value: Any) -> str:
+    return (label(value) or "").encode(errors="replace").decode()

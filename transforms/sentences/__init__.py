@@ -1,0 +1,1 @@
+"""From messages to sentences, and to the statements that are judged."""
