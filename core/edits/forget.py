@@ -16,10 +16,10 @@ from memsift.errors import MemsiftError
 from memsift.recall.lookup import identify, roster
 from memsift.records import Forgotten, Person
 from memsift.settings import ExcludeOptions, Settings, as_built
+from memsift.stages.consolidate import consolidate_scopes
 from memsift.stages.ingest import clean_stored, excluded
 from memsift.stages.judge import Judged
 from memsift.stages.merge import Staging
-from memsift.stages.publish import consolidate_scopes
 from memsift.stages.tombstones import tombstones
 from memsift.store.snapshot import Snapshot, among
 from memsift.store.transaction import Transaction, writing

@@ -2,12 +2,15 @@
 
 import hashlib
 import json
+import os
 import uuid
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Self
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library loads, which would also write a device id
 
 import numpy as np
 import onnxruntime

@@ -1,34 +1,24 @@
 """The single write path of memories: every run, `add` and `forget` ends here."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import polars as pl
 
-from memsift.errors import MemsiftError, SecretError
+from memsift.errors import MemsiftError
 from memsift.settings import Settings, as_built, differences, to_record
+from memsift.stages.consolidate import built_differently, consolidate_scopes
 from memsift.stages.index import update_index
 from memsift.stages.judge import Judged, mark_leaks, withdraw
 from memsift.stages.llm import erase_replies
 from memsift.stages.measure import SENTENCE_CACHES
 from memsift.stages.progress import Progress, silent
 from memsift.store.cache import caches
-from memsift.store.snapshot import Snapshot, among
+from memsift.store.snapshot import among
 from memsift.store.transaction import Transaction
-from memsift.transforms.consolidation import Consolidated, consolidate
 from memsift.transforms.ids import digest
-from memsift.transforms.outcomes import SENTENCE
-from memsift.transforms.schemas import SPEAKERS
-from memsift.transforms.secrets.masking import holds_secret
 
-# Small scopes are consolidated together, up to about this many messages.
-MESSAGES_AT_ONCE = 100_000
 # Below this, a few memories are already a large share of a store.
 PROTECTED_FROM = 100
-# A memory's id comes from its sentence's number. A language model can make several memories of one sentence, so for
-# consolidation each further one gets a number that no message reaches.
-_SENTENCES = 1 << 22
-_DISTINCT_SENTENCE = pl.col("sentence") + _SENTENCES * pl.int_range(pl.len(), dtype=pl.Int32).over(SENTENCE)
 
 
 @dataclass(frozen=True)
@@ -39,34 +29,6 @@ class Published:
     removed: int
     memories: int
     active: int
-
-
-def consolidate_scopes(store: Transaction, judged: Judged, settings: Settings) -> list[str]:
-    """Rebuild the memories, citations and people of each scope that has changed, and name those scopes."""
-    parts = store.read("parts")
-    scopes = set(judged.scopes)
-    if built_differently(store, settings, "consolidation", "index"):
-        scopes.update(parts["scope"])
-    if not scopes:
-        return []
-    for table in Consolidated._fields:
-        store.remove(table, among("scope", list(scopes)))
-    for batch in _batches(parts.filter(among("scope", list(scopes)))):
-        these = among("scope", batch)
-        messages = store.scan("messages").filter(these)
-        result = consolidate(
-            store.read("drafts", these, pl.col("accepted")).with_columns(sentence=_DISTINCT_SENTENCE),
-            messages.filter((pl.col("role") == "user") | pl.col("trusted")).select(*SPEAKERS).unique().collect(),
-            store.read("names", these),
-            messages.group_by("scope").agg(latest_at=pl.col("sent_at").max()).collect(),
-            settings.consolidation,
-        )
-        if result.memories.select(holds_secret(pl.col("text"), settings.secrets).any()).item():
-            raise SecretError("A memory held a secret, so nothing was stored. Run `memsift run` with these settings.")
-        result = result._replace(citations=result.citations.with_columns(pl.col("sentence") % _SENTENCES))
-        for table, rows in result._asdict().items():
-            store.append(table, rows)
-    return sorted(scopes)
 
 
 def publish(
@@ -107,11 +69,6 @@ def changes(store: Transaction) -> tuple[pl.DataFrame, pl.DataFrame]:
     ).collect()
 
 
-def built_differently(store: Snapshot, settings: Settings, *sections: str) -> bool:
-    """Whether any of these sections differs from what the store was built with."""
-    return any(change.startswith(sections) for change in differences(store.manifest.settings, settings))
-
-
 def refuse_mass_removal(store: Transaction, settings: Settings) -> None:
     """Raise if the transaction would lose more of the store than `run.max_removed_share`."""
     # A memory that is only reworded gets a new id, so count those of which no source sentence is cited any more.
@@ -129,12 +86,6 @@ def refuse_mass_removal(store: Transaction, settings: Settings) -> None:
         f"This run would remove {lost} of {total} memories, so nothing was changed. {why}. "
         "Pass --allow-removal if that is intended."
     )
-
-
-def _batches(parts: pl.DataFrame) -> Iterator[pl.Series]:
-    sizes = parts.group_by("scope").agg(pl.col("messages").sum()).sort("scope")
-    for _, batch in sizes.group_by(pl.col("messages").cum_sum() // MESSAGES_AT_ONCE, maintain_order=True):
-        yield batch["scope"]
 
 
 def _tidy_caches(store: Transaction, settings: Settings) -> None:

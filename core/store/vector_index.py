@@ -8,10 +8,7 @@ from datetime import timedelta
 from itertools import chain
 from typing import Any
 
-from memsift.store.deferred import defer
-
 os.environ.setdefault("LANCEDB_LOG", "error")  # read once, when the library loads
-defer("lance_namespace_urllib3_client")  # a REST client that a local table never uses, and half of the import's time
 
 import lancedb
 import polars as pl

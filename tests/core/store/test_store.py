@@ -1,13 +1,11 @@
 import json
 import stat
-from importlib import import_module
 
 import polars as pl
 import pytest
 
 import memsift
 from memsift.errors import text_free_errors
-from memsift.store.deferred import defer
 from memsift.store.snapshot import Snapshot, read_current
 from memsift.store.transaction import writing
 
@@ -77,14 +75,3 @@ def test_a_library_error_never_quotes_the_text():
     with pytest.raises(memsift.MemsiftError, match="InvalidOperationError") as raised, text_free_errors():
         pl.Series([private]).cast(pl.Int64)
     assert private not in str(raised.value)
-
-
-def test_a_deferred_package_is_whole_once_it_is_asked_for(tmp_path, monkeypatch):
-    (tmp_path / "costly").mkdir()
-    (tmp_path / "costly/__init__.py").write_text("from costly.part import ANSWER\n")
-    (tmp_path / "costly/part.py").write_text("ANSWER = 42\n")
-    monkeypatch.syspath_prepend(tmp_path)
-    defer("costly")
-    assert import_module("costly.part").ANSWER == 42
-    assert "ANSWER" not in vars(import_module("costly"))
-    assert import_module("costly").ANSWER == 42
