@@ -60,6 +60,7 @@ def generate(count: int) -> pl.DataFrame:
         speaker_name=row % 2,
         role=pl.lit("user"),
         sent_at=None,
+        utc_offset=None,
         trusted=False,
     )
     return frame.select(pl.col(name).cast(dtype) for name, dtype in MESSAGES.items())

@@ -1,6 +1,5 @@
 """Runs the packaged SQL files over a store's Parquet."""
 
-import glob
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from memsift.store.snapshot import Snapshot
-from memsift.store.sql import connect
+from memsift.store.sql import attach, connect
 
 _STORE_TABLES = ("messages", "decisions", "memories", "citations")
 
@@ -17,12 +16,9 @@ def query(name: str, tables: dict[str, pl.DataFrame], store: Snapshot | None = N
     """The result of `sql/NAME.sql`, which sees `tables`, the store's main tables, and the macros."""
     with connect() as database:
         database.execute(_text("macros"))
-        for table in _STORE_TABLES if store else ():
-            if store and (files := store.files(table)):
-                paths = [glob.escape(str(file)) for file in files]
-                database.read_parquet(paths, hive_partitioning=False).create_view(table)
-            elif store:
-                database.register(table, store.read(table))
+        if store:
+            for table in _STORE_TABLES:
+                attach(database, store, table)
         for table, rows in tables.items():
             database.register(table, rows)
         result: pl.DataFrame = database.sql(_text(name), params=parameters).pl()

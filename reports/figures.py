@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from glob import escape
 from importlib.resources import files
 from typing import Any
 
 from memsift.store.snapshot import Snapshot
-from memsift.store.sql import connect
+from memsift.store.sql import attach, connect
 
 Row = dict[str, Any]
 # Takes the NAME of a file sql/report_NAME.sql, and the query's parameters.
@@ -19,10 +18,7 @@ def figures_of(store: Snapshot, *tables: str) -> Iterator[Figures]:
     """A way to run the report's queries over these tables."""
     with connect() as database:
         for table in tables:
-            if paths := [escape(str(path.absolute())) for path in store.files(table)]:
-                database.read_parquet(paths, hive_partitioning=False).create_view(table)
-            else:
-                database.register(table, store.scan(table))
+            attach(database, store, table)
 
         def rows(name: str, **parameters: object) -> list[Row]:
             query = files("memsift.reports").joinpath("sql", f"report_{name}.sql").read_text(encoding="utf-8")

@@ -45,9 +45,9 @@ def tables(store: Snapshot) -> dict[str, pl.LazyFrame | Dataset]:
     views = {name: view(store, name) for name in VIEWS}
     # Arrow streams the large tables, where a view would sort them in memory; SQL promises no order anyway.
     streamed = {
-        name: dataset(files, schema=views[name].collect_schema().to_arrow())
+        name: dataset(store.files(name), schema=views[name].collect_schema().to_arrow())
         for name in _LARGE
-        if (files := store.files(name))
+        if store.is_plain(name)
     }
     return {
         **views,

@@ -28,6 +28,7 @@ RECORDS: Columns = {
     "speaker_name": pl.String,
     "role": pl.String,
     "sent_at": TIME,
+    "utc_offset": pl.Int32,
     "revised_at": TIME,  # of all records of one message, the one revised last wins; null loses to any time
     "deleted": pl.Boolean,
     "text": pl.String,
@@ -45,6 +46,7 @@ MESSAGES: Columns = {
     "speaker_name": pl.String,
     "role": pl.String,
     "sent_at": TIME,
+    "utc_offset": pl.Int32,  # minutes east of UTC, where the export writes the time with an offset other than zero
     "text": pl.String,
     "trusted": pl.Boolean,
 }

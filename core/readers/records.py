@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from memsift.readers.io.times import Zoned
 from memsift.transforms import schemas
 
 # The revision of a deletion that nothing can undo: the first day of the year 9000.
@@ -72,7 +73,13 @@ def _finished(parts: list[pl.DataFrame], scope: str) -> pl.DataFrame:
 
 def _frame(batch: list[Record]) -> pl.DataFrame:
     columns = dict(zip(Record._fields, zip(*batch, strict=True), strict=False))
+    columns["utc_offset"] = utc_offsets(columns.get("sent_at", ()))
     return pl.DataFrame([_series(name, columns.get(name, ())) for name in schemas.RECORDS])
+
+
+def utc_offsets(times: Iterable[int | None]) -> tuple[int | None, ...]:
+    """The offset from UTC that each time was written with."""
+    return tuple([time.utc_offset if isinstance(time, Zoned) else None for time in times])
 
 
 def _series(name: str, values: tuple[object, ...]) -> pl.Series:

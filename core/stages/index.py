@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
+from memsift._version import __version__
 from memsift.settings import Settings
 from memsift.stages.measure import embed
 from memsift.stages.progress import Progress
@@ -35,7 +36,9 @@ def update_index(
     these = among("scope", scopes)
     now, before = _anchored(store, these), _anchored(store.before, these)
     store.replace("terms", these, term_counts(now))
-    reusable = store.manifest.index is not None and not everything
+    # An index that an earlier release wrote has other columns, and is built again whole.
+    reusable = store.manifest.index is not None and not everything and store.manifest.indexed_with == __version__
+    store.manifest.indexed_with = __version__
     if reusable:
         same = now.select("memory_id", "state").join(before.select("memory_id", "state"), on=["memory_id", "state"])
         changed = now.filter(~among("memory_id", same["memory_id"]) | among("part_id", list(part_ids)))

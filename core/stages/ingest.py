@@ -13,7 +13,7 @@ from memsift.settings import ExcludeOptions, Settings, fingerprint
 from memsift.stages.merge import Staging
 from memsift.stages.progress import Progress, silent
 from memsift.stages.tombstones import IDENTITY, not_forgotten
-from memsift.store.snapshot import among
+from memsift.store.snapshot import among, scan_files
 from memsift.store.tables import TABLES
 from memsift.store.transaction import Transaction
 from memsift.transforms.ids import digest
@@ -108,7 +108,7 @@ def clean_stored(store: Transaction, settings: Settings) -> None:
     staging, text, emptied = Staging(store), pl.col("text"), set[str]()
     for file in store.files("messages"):
         cleaned = pl.when(~excluded(settings.exclude)).then(mask(text, settings.secrets))
-        rows = pl.read_parquet(file, glob=False).with_columns(text=cleaned, was=text)
+        rows = scan_files([file], "messages").collect().with_columns(text=cleaned, was=text)
         staging.overrule(rows.filter(text.ne_missing(pl.col("was"))))
         emptied.update(rows.filter(text.is_null())["origin"].drop_nulls().unique())
     staging.merge(settings.secrets)

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from memsift.store import sql
-from memsift.store.snapshot import among
+from memsift.store.snapshot import among, scan_files
 from memsift.store.tables import TABLES
 from memsift.store.transaction import Transaction
 from memsift.transforms.ids import digest
@@ -121,7 +121,7 @@ def _fetch(winners: pl.DataFrame, files: list[Path]) -> pl.DataFrame:
     columns = [name for name in TABLES["messages"] if name not in winners.columns]
     found = []
     for (number,), keys in winners.select("row_key").group_by(pl.col("row_key") // FILE_KEYS):
-        rows = pl.scan_parquet(files[number], glob=False, row_index_name="row")
+        rows = scan_files([files[number]], "messages").with_row_index("row")
         wanted = (keys["row_key"] % FILE_KEYS).cast(pl.UInt32)
         rows = rows.filter(pl.col("row").is_between(wanted.min(), wanted.max()), pl.col("row").is_in(wanted.implode()))
         found.append(rows.select(*columns, row_key=pl.col("row").cast(pl.Int64) + number * FILE_KEYS).collect())

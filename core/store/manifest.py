@@ -25,6 +25,7 @@ class Manifest:
     index: str | None = None  # the LanceDB table, under lance/
     index_version: int = 0
     index_updates: int = 0  # commits to that table since it was written afresh
+    indexed_with: str = ""  # the release that wrote that table
     retired: list[str] = field(default_factory=list)  # what the commit before used, kept for readers still on it
     settings: dict[str, Any] = field(default_factory=dict)  # what the memories were built with, by dotted name
     cleaned_with: str = ""  # a digest of the secret patterns and exclusions that the messages have been through

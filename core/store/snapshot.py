@@ -1,15 +1,17 @@
 """Reading one state of a store, without a lock."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import TypeVar
 
 import polars as pl
 
 from memsift.store.manifest import Manifest, read_manifest, written_whole
-from memsift.store.tables import TABLES
+from memsift.store.tables import TABLES, conformed
 
 Result = TypeVar("Result")
 
@@ -33,8 +35,11 @@ class Snapshot:
         return [self.root.absolute() / "tables" / name for name in self.manifest.tables.get(table, [])]
 
     def scan(self, table: str) -> pl.LazyFrame:
-        files = self.files(table)
-        return pl.scan_parquet(files, glob=False) if files else pl.LazyFrame(schema=TABLES[table])
+        return scan_files(self.files(table), table)
+
+    def is_plain(self, table: str) -> bool:
+        """Whether the table has files, all with just its present columns, so that any engine can read them as is."""
+        return {_columns(file) for file in self.files(table)} == {tuple(TABLES[table])}
 
     def read(self, table: str, *where: pl.Expr) -> pl.DataFrame:
         return (self.scan(table).filter(*where) if where else self.scan(table)).collect()
@@ -49,6 +54,17 @@ class Snapshot:
             columns = [pl.col(column).cast(kind) for column, kind in TABLES[table].items()]
             rows.select(columns).write_parquet(partial, row_group_size=ROW_GROUP_ROWS)
         return name
+
+
+def scan_files(files: Sequence[Path], table: str) -> pl.LazyFrame:
+    """Files of a table, in order and with its present columns, whichever release wrote them."""
+    runs = [conformed(pl.scan_parquet(list(alike), glob=False), table) for _, alike in groupby(files, _columns)]
+    return pl.concat(runs) if runs else pl.LazyFrame(schema=TABLES[table])
+
+
+@lru_cache(maxsize=4096)  # a file never changes
+def _columns(file: Path) -> tuple[str, ...]:
+    return tuple(pl.scan_parquet(file, glob=False).collect_schema())
 
 
 def read_current(root: Path, read: Callable[[Snapshot], Result]) -> Result:

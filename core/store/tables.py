@@ -1,5 +1,7 @@
 """The store's Parquet tables."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from memsift.transforms import schemas
@@ -68,3 +70,16 @@ TABLES: dict[str, Columns] = {
         "decided": pl.String,
     },
 }
+
+# What a column reads as, by table, in a file that was written before the column existed. Without an entry it is null.
+# An entry is a value, or an expression over the file's other columns.
+DEFAULTS: dict[str, dict[str, pl.Expr | str | float | bool]] = {}
+
+
+def conformed(rows: pl.LazyFrame, table: str, columns: Iterable[str] | None = None) -> pl.LazyFrame:
+    """Rows that any release wrote, with the table's present columns, or with the given ones."""
+    kinds, present = TABLES[table], rows.collect_schema()
+    wanted = list(kinds if columns is None else columns)
+    missing = {name: DEFAULTS.get(table, {}).get(name) for name in wanted if name not in present}
+    filled = {name: value if isinstance(value, pl.Expr) else pl.lit(value) for name, value in missing.items()}
+    return rows.with_columns(**{name: value.cast(kinds[name]) for name, value in filled.items()}).select(wanted)

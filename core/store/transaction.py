@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from memsift.errors import MemsiftError, TransientError
 from memsift.store.manifest import MANIFEST, Manifest, read_manifest, write_manifest
-from memsift.store.snapshot import Snapshot
+from memsift.store.snapshot import Snapshot, scan_files
 
 LOCK = "writer.lock"
 REPORT = "report.html"
@@ -49,7 +49,7 @@ class Transaction(Snapshot):
         """Rewrite the files that hold matching rows without them, and count those rows."""
         removed = 0
         for file in self.files(table):
-            rows = pl.scan_parquet(file, glob=False)
+            rows = scan_files([file], table)
             if matches := rows.select(where.sum()).collect().item():
                 self.append(table, rows.filter(~where.fill_null(False)).collect())
                 self.drop(table, file)
@@ -78,7 +78,7 @@ class Transaction(Snapshot):
             small = [file for file in self.files(table) if file.stat().st_size < SMALL_FILE_BYTES]
             while len(small) >= MAX_SMALL_FILES:
                 merged, small = small[:MAX_SMALL_FILES], small[MAX_SMALL_FILES:]
-                self.append(table, pl.read_parquet(merged, glob=False))
+                self.append(table, scan_files(merged, table).collect())
                 for file in merged:
                     self.drop(table, file)
 

@@ -19,6 +19,7 @@ from lancedb.query import MatchQuery
 from numpy.typing import NDArray
 
 from memsift.store.snapshot import Snapshot, among
+from memsift.store.tables import conformed
 from memsift.store.transaction import Transaction
 
 # Up to this many memories, comparing every vector is quick, and exact.
@@ -33,6 +34,7 @@ class VectorIndex:
     def __init__(self, store: Snapshot) -> None:
         self._table = _connect(store).open_table(store.manifest.index)
         self._table.checkout(store.manifest.index_version)
+        self.columns = set(self._table.schema.names)  # an earlier release wrote fewer
 
     def nearest(self, vector: NDArray[Any], where: str, limit: int, scope_rows: int) -> list[int]:
         """Row ids by cosine similarity. `scope_rows` is the size of the scope that `where` selects from."""
@@ -52,7 +54,10 @@ class VectorIndex:
 
     def take(self, row_ids: Iterable[int], columns: Iterable[str]) -> pl.DataFrame:
         """Those columns of those rows, with `_rowid`, in any order."""
-        return pl.DataFrame(self._table.take_row_ids(sorted(row_ids)).select(list(columns)).with_row_id().to_arrow())
+        wanted = list(columns)
+        held = [name for name in wanted if name in self.columns]
+        rows = pl.DataFrame(self._table.take_row_ids(sorted(row_ids)).select(held).with_row_id().to_arrow())
+        return rows if held == wanted else conformed(rows.lazy(), "memories", [*wanted, "_rowid"]).collect()
 
     def rows_except(self, memory_ids: pl.Series) -> Iterator[pl.DataFrame]:
         for batch in self._table.search().limit(None).to_batches(8192):

@@ -11,7 +11,7 @@ from memsift.readers.io.fields import ROLES, label
 from memsift.readers.io.json_items import json_lines
 from memsift.readers.log import UnreadableError
 from memsift.readers.reading import Reading
-from memsift.readers.records import FINAL, Piece, Record
+from memsift.readers.records import FINAL, Piece, Record, utc_offsets
 from memsift.transforms.schemas import RECORDS, TIME
 
 # Speakers that stand for a role when none is given. "Ai" and "Claude" are people's names too.
@@ -86,7 +86,8 @@ def _plain_block(block: str, reading: Reading) -> pl.DataFrame | None:
         if pl.Series([block]).str.contains(_COERCED).item():
             return None
         rows = pl.read_ndjson(block.encode(), schema=dict.fromkeys((*_FIELDS, "deleted"), pl.String))
-        times = {"sent_at": _times(rows["timestamp"], reading), "revised_at": _times(rows["edited_at"], reading)}
+        sent, offsets = _times(rows["timestamp"], reading)
+        times = {"sent_at": sent, "utc_offset": offsets, "revised_at": _times(rows["edited_at"], reading)[0]}
     except (pl.exceptions.PolarsError, UnicodeError, UnreadableError):
         return None
     text, speaker, name, role = map(pl.col, ("text", "speaker", "speaker_name", "role"))
@@ -113,9 +114,12 @@ def _plain_block(block: str, reading: Reading) -> pl.DataFrame | None:
     return records.with_columns(**times).select(*RECORDS) if records["plain"].all(ignore_nulls=False) else None
 
 
-def _times(written: pl.Series, reading: Reading) -> pl.Series:
+def _times(written: pl.Series, reading: Reading) -> tuple[pl.Series, pl.Series]:
+    """The times, and the offsets from UTC that they are written with."""
     if written.str.contains(_ZONED_ISO).all():
         times = written.str.to_datetime("%+", time_unit="us", time_zone="UTC", strict=False)
         if times.null_count() == written.null_count():
-            return times
-    return pl.Series(list(map(reading.clock.read, written)), dtype=pl.Int64).cast(TIME)
+            local = written.str.head(16).str.to_datetime("%Y-%m-%dT%H:%M", time_unit="us", time_zone="UTC")
+            return times, (local - times.dt.truncate("1m")).dt.total_minutes().cast(pl.Int32).replace(0, None)
+    read = list(map(reading.clock.read, written))
+    return pl.Series(read, dtype=pl.Int64).cast(TIME), pl.Series(utc_offsets(read), dtype=pl.Int32)

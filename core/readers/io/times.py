@@ -14,7 +14,7 @@ from memsift.readers.log import UnreadableError
 from memsift.readers.options import DateOrder
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
+_MICROSECOND, _MINUTE = timedelta(microseconds=1), timedelta(minutes=1)
 _SERIAL_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 (spreadsheets count days on the local clock)
 # Smaller numbers count turns or seconds into a chat. Larger ones are seconds, or a thousandth or less of one.
 _FIRST_EPOCH_SECOND, _LAST_EPOCH_SECOND = 1e8, 1e11
@@ -28,6 +28,12 @@ _ZONE_HOURS = {"UTC": 0, "GMT": 0, "Z": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST"
 _ZONE_HOURS |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 
 DateFields = tuple[str, str, str, str]  # first field, separator, second field, third field
+
+
+class Zoned(int):
+    """A time that was written with an offset from UTC. Readers pass it on as any other, and its record keeps both."""
+
+    utc_offset: int  # in minutes
 
 
 @dataclass
@@ -55,7 +61,11 @@ class Clock:
         """A date and time, in the file's zone unless it has its own."""
         if not 1000 < moment.year < 9000:
             raise ValueError("out of range")
-        return ((moment if moment.tzinfo else moment.replace(tzinfo=self.zone)) - _EPOCH) // _MICROSECOND
+        time = ((moment if moment.tzinfo else moment.replace(tzinfo=self.zone)) - _EPOCH) // _MICROSECOND
+        if offset := moment.utcoffset():
+            time = Zoned(time)
+            time.utc_offset = offset // _MINUTE
+        return time
 
     def _number(self, number: float) -> int | None:
         if self.serial_days:

@@ -1,6 +1,7 @@
 import itertools
 import shutil
 
+import polars as pl
 import pytest
 
 from memsift.stages import merge
@@ -121,3 +122,15 @@ def test_a_lifted_exclusion_reads_the_file_again(chat):
     assert "I keep bees" not in chat.texts("messages")
     chat.run(export, command="ingest")
     assert "I keep bees" in chat.texts("messages")
+
+
+@pytest.mark.parametrize(("suffix", "copies"), [(".jsonl", 1), (".jsonl", 400), (".csv", 1)])  # 400 are read in bulk
+def test_a_message_keeps_the_utc_offset_that_its_time_is_written_with(chat, suffix, copies):
+    offsets = {"T23:30:59.5-03:30": -210, "T01:00:00+09:00": 540, "T12:00:00Z": None, "T12:00:00+00:00": None}
+    rows = pl.DataFrame(
+        [{"text": time, "speaker": "ana", "timestamp": f"2026-02-11{time}"} for time in offsets] * copies
+    )
+    path = chat.folder / f"chat{suffix}"
+    (rows.write_csv if suffix == ".csv" else rows.write_ndjson)(path)
+    ingest(chat, path, "--set", "time.zone=Asia/Kolkata")
+    assert set(chat.api.table("messages").select("text", "utc_offset").rows()) == set(offsets.items())

@@ -6,7 +6,9 @@ import pytest
 
 import memsift
 from memsift.errors import text_free_errors
+from memsift.store import sql, transaction
 from memsift.store.snapshot import Snapshot, read_current
+from memsift.store.tables import DEFAULTS, TABLES
 from memsift.store.transaction import writing
 
 
@@ -75,3 +77,23 @@ def test_a_library_error_never_quotes_the_text():
     with pytest.raises(memsift.MemsiftError, match="InvalidOperationError") as raised, text_free_errors():
         pl.Series([private]).cast(pl.Int64)
     assert private not in str(raised.value)
+
+
+def test_files_with_other_columns_read_as_the_table_is_now(tmp_path, monkeypatch):
+    monkeypatch.setitem(TABLES, "names", {"name": pl.String, "retired": pl.Int64})
+    with writing(tmp_path, 0, create=True) as store:
+        for name in "ab":
+            store.append("names", pl.DataFrame({"name": [name, name * 2], "retired": 1}))
+        store.commit()
+    monkeypatch.setitem(TABLES, "names", {"name": pl.String, "kind": pl.String, "person": pl.String})
+    monkeypatch.setitem(DEFAULTS, "names", {"kind": "alias"})
+    monkeypatch.setattr(transaction, "MAX_SMALL_FILES", 3)
+    expected = [("a", "alias", None), ("b", "alias", None), ("bb", "alias", None), ("c", None, "ana")]
+    with writing(tmp_path, 0) as store, sql.connect() as database:
+        store.append("names", pl.DataFrame([expected[-1]], TABLES["names"], orient="row"))
+        store.remove("names", (pl.col("name") == "aa") & (pl.col("kind") == "alias"))
+        sql.attach(database, store, "names")
+        assert database.sql("FROM names ORDER BY name").fetchall() == expected
+        store.commit()
+    assert len(store.files("names")) == 1
+    assert store.read("names").sort("name").rows() == expected
