@@ -6,6 +6,7 @@ from pydantic import Field
 from memsift.transforms.options import Options
 from memsift.transforms.patterns import ATTACHMENT_NOTE, EMOJI, LIST_BULLET, SECRET_MARKER, listed
 from memsift.transforms.schemas import MESSAGES, SENTENCES
+from memsift.transforms.sentences import wrappers
 from memsift.transforms.sentences.statements import join_fragments, pair_replies, word_pieces
 
 
@@ -23,7 +24,7 @@ class SentenceOptions(Options):
 # Polars' regular expressions cannot look around, so cuts are first marked with Unicode noncharacters.
 _CUT, _BLOCK = "\ufdd0", "\ufdd1"
 
-_FENCE = r"(?s)(?P<block>```.*?(?:```|\z)|(?m:^~~~).*?(?:\n~~~|\z))"
+_FENCED = r"(?s:```.*?(?:```|\z)|(?m:^~~~).*?(?:\n~~~|\z))"
 
 _EDIT = (
     r"(?:re-?write|re-?word|rephrase|paraphrase|proof-?read|translate|summari[sz]e|edit|fix|correct|improve|polish"
@@ -87,7 +88,8 @@ def split_sentences(messages: pl.DataFrame, options: SentenceOptions) -> pl.Data
     typed = (pl.col("role") == "user") & ~pl.col("trusted")
     # A trusted message stays whole, unless a secret would then take all of it along.
     divided = typed | (pl.col("trusted") & pl.col("text").str.contains(SECRET_MARKER))
-    pieces = _set_apart(messages.filter(divided).select("message", "text", kind=pl.lit("prose")), _FENCE, "code")
+    pieces = _unwrap(messages.filter(divided).select("message", "text", kind=pl.lit("prose")))
+    pieces = _set_apart(pieces, f"(?P<block>{_FENCED})", "code")
     for pattern in _QUOTATIONS:
         pieces = _set_apart(pieces, pattern, "quoted")
     pieces = _fit(_split_prose(pieces), options.max_word_pieces)
@@ -116,6 +118,22 @@ def _set_apart(pieces: pl.DataFrame, pattern: str, kind: str) -> pl.DataFrame:
         kind=pl.when(pl.col("text").str.starts_with(_BLOCK)).then(pl.lit(kind)).otherwise("kind"),
         text=pl.col("text").str.strip_prefix(_BLOCK),
     )
+
+
+def _unwrap(messages: pl.DataFrame) -> pl.DataFrame:
+    """Leave out what a gateway or a memory tool added to each message, and set quoted history apart."""
+    text, prose = pl.col("text"), pl.col("kind") == "prose"
+    wrapped = messages.filter(wrappers.is_wrapped(text))
+    pieces = messages.join(wrapped, on="message", how="anti", maintain_order="left")
+    if not wrapped.is_empty():
+        # One pass finds whichever starts first, so a wrapper may hold a fence, and a fence may show a wrapper.
+        found = f"(?P<lead>{_FENCED})|(?P<block>{wrappers.LEFT_OUT}|{wrappers.HISTORY})"
+        parts = _set_apart(wrapped, found, "quoted").filter(prose | ~text.str.contains(rf"\A(?:{wrappers.LEFT_OUT})"))
+        pieces = pl.concat([pieces, parts])
+    pieces = pieces.with_columns(text=pl.when(prose).then(wrappers.without_stamp(text)).otherwise(text))
+    # Every message needs a row, even one that is all wrapper.
+    bare = messages.join(pieces.filter(text.str.contains(r"\S")), on="message", how="anti")
+    return pl.concat([pieces, bare.with_columns(kind=pl.lit("quoted"))]).sort("message", maintain_order=True)
 
 
 def _split_prose(pieces: pl.DataFrame) -> pl.DataFrame:
