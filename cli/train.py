@@ -43,7 +43,7 @@ def train(
     print(f"Fitting on {examples.height:,} examples, which takes about a minute.", file=sys.stderr)
 
     vectors = load_encoder(settings.encoder).encode(examples["text"].to_list())
-    head = training.fit(examples, vectors, settings.encoder.model)
+    head = training.fit(examples, vectors, settings.encoder.identity())
     held_out = training.held_out(examples, vectors, tested.height, settings.gate)
     qualities = {}
     if team is not None:

@@ -154,6 +154,8 @@ def to_record(settings: Settings) -> dict[str, Any]:
 def differences(built_with: Mapping[str, Any], settings: Settings) -> list[str]:
     """How `settings` differ from those that a store was built with, as `name (was X, now Y)`."""
     now = to_record(settings)
+    if "encoder.digest" not in built_with:  # release 0.1.0 recorded none
+        del now["encoder.digest"]
     return [
         f"{name} (was {json.dumps(built_with.get(name))}, now {json.dumps(now.get(name))})"
         for name in {**built_with, **now}
@@ -173,8 +175,13 @@ def as_built(built_with: Mapping[str, Any], settings: Settings) -> Settings:
 
 def fingerprint(*values: object) -> str:
     """A short digest of settings and plain values."""
-    plain = [value.model_dump(mode="json") if isinstance(value, Options) else value for value in values]
-    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:24]
+    return hashlib.sha256(json.dumps([*map(_plain, values)], sort_keys=True).encode()).hexdigest()[:24]
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, EncoderOptions):  # results follow a model's content, and not its place
+        return value.model_dump(mode="json", exclude={"digest"}) | {"model": value.identity()}
+    return value.model_dump(mode="json") if isinstance(value, Options) else value
 
 
 def _read_file(config: Path | None) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from memsift.errors import MemsiftError
 from memsift.models.head import DECIMALS, Head
-from memsift.models.hub import is_cached, model_errors
+from memsift.models.hub import load_whole, model_errors
 from memsift.transforms.schemas import LABELS
 
 HYPOTHESES = {
@@ -47,7 +47,7 @@ class NliScorer:
         from sentence_transformers import CrossEncoder
 
         with model_errors(model):
-            self._model = CrossEncoder(model, local_files_only=is_cached(model))
+            self._model = load_whole(model, CrossEncoder)
         classes = {name.lower(): index for index, name in self._model.config.id2label.items()}
         if "entailment" not in classes:
             raise MemsiftError(f"{model} has no entailment class. Set scorer.nli_model to an NLI cross-encoder.")

@@ -1,6 +1,8 @@
 """Choosing and loading the model that gives each sentence its label scores."""
 
 import hashlib
+import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, Protocol
@@ -13,6 +15,7 @@ from memsift import data
 from memsift.errors import MemsiftError
 from memsift.models.encoder import EncoderOptions, load_encoder
 from memsift.models.head import Head
+from memsift.models.hub import ModelName, located
 from memsift.transforms.options import Options
 from memsift.transforms.schemas import LABELS
 
@@ -26,10 +29,16 @@ class ScorerOptions(Options):
     """`head` is fitted on examples and fast; `nli` is zero-shot, and hundreds of times slower."""
     head: Path | None = None
     """Weights written by `memsift train`, in place of the shipped ones."""
-    nli_model: str = "cross-encoder/nli-deberta-v3-xsmall"
+    nli_model: ModelName = "cross-encoder/nli-deberta-v3-xsmall"
     """The cross-encoder of the `nli` backend."""
     nli_labels: tuple[str, ...] = ()
     """The labels that the `nli` backend scores, leaving the rest to the head. Empty means all."""
+
+    @field_validator("head")
+    @classmethod
+    def _absolute(cls, head: Path | None) -> Path | None:
+        """A store records the path, and is used from other directories."""
+        return head and Path(os.path.expanduser(head)).absolute()  # noqa: PTH111  Path's raises for an unknown user
 
     @field_validator("nli_labels")
     @classmethod
@@ -50,7 +59,7 @@ def scorer_identity(options: ScorerOptions) -> str:
     """A name under which scores can be cached, together with the encoder's. It loads no model."""
     path = options.head or SHIPPED_HEAD
     try:
-        head = f"head-{hashlib.sha256(path.expanduser().read_bytes()).hexdigest()[:16]}"
+        head = f"head-{hashlib.sha256(path.read_bytes()).hexdigest()[:16]}"
     except OSError as error:
         raise MemsiftError(f"Cannot read {path}: {error.strerror}. Check the setting scorer.head.") from None
     if options.backend == "head":
@@ -70,8 +79,9 @@ def load_scorer(options: ScorerOptions, encoder_options: EncoderOptions) -> Scor
 
 
 def _load_head(own: Path | None, encoder: EncoderOptions) -> Head:
-    head = Head.load(own.expanduser() if own else SHIPPED_HEAD)
-    if head.encoder == encoder.model:
+    head = Head.load(own or SHIPPED_HEAD)
+    # A head of release 0.1.0 names its encoder as it was typed.
+    if head.encoder == encoder.identity() or (own and located(head.encoder) == encoder.model):
         return head
     if own:
         raise MemsiftError(
@@ -83,11 +93,12 @@ def _load_head(own: Path | None, encoder: EncoderOptions) -> Head:
 
 def _refitted(encoder: EncoderOptions) -> Head:
     """The shipped examples fitted on another encoder, once for each encoder and release of the examples."""
-    key = hashlib.sha256(f"{scorer_identity(ScorerOptions())} {encoder.model}".encode()).hexdigest()[:16]
+    key = hashlib.sha256(f"{scorer_identity(ScorerOptions())} {encoder.identity()}".encode()).hexdigest()[:16]
     cached = user_cache_path("memsift") / "heads" / f"{key}.npz"
     if not cached.exists():
         from memsift.models.training import fit, shipped_examples
 
+        print(f"Fitting the label scorer to {encoder.model}. This takes a few minutes, once.", file=sys.stderr)
         examples = shipped_examples()
-        fit(examples, load_encoder(encoder).encode(examples["text"].to_list()), encoder.model).save(cached)
+        fit(examples, load_encoder(encoder).encode(examples["text"].to_list()), encoder.identity()).save(cached)
     return Head.load(cached)

@@ -13,7 +13,6 @@ from memsift.errors import MemsiftError
 from memsift.models import scorer, training
 from memsift.models.encoder import EncoderOptions, load_encoder
 from memsift.models.head import ROWS_AT_ONCE, Head, loss_cost
-from memsift.models.hub import model_file
 from memsift.models.scorer import SHIPPED_HEAD, ScorerOptions, load_scorer, scorer_identity
 from memsift.transforms.guards.decision import GateOptions
 from memsift.transforms.schemas import LABELS
@@ -128,13 +127,14 @@ def test_unusable_weights_are_one_line_errors(tmp_path):
         load_scorer(own, ENCODER)
 
 
-def test_another_encoder_is_fitted_once(tmp_path, monkeypatch):
-    in_folder = EncoderOptions(model=str(model_file(ENCODER.model, "modules.json").parent))
+def test_another_encoder_is_fitted_once(tmp_path, monkeypatch, capsys, other_model):
+    in_folder = EncoderOptions(model=str(other_model))
     few = training.shipped_examples().gather_every(20)
     monkeypatch.setattr(scorer, "user_cache_path", lambda name: tmp_path)
     monkeypatch.setattr(training, "shipped_examples", lambda: few)
     first = scores(["My sister works in Leeds", "haha ok thanks"], encoder=in_folder)
     assert first[0, LABELS.index("fact")] > first[1, LABELS.index("fact")]
+    assert "Fitting the label scorer" in capsys.readouterr().err
     monkeypatch.delattr(training, "fit")
     assert (scores(["My sister works in Leeds", "haha ok thanks"], encoder=in_folder) == first).all()
 
