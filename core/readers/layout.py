@@ -8,6 +8,8 @@ SLACK_USERS = ("org_users.json", "users.json")
 SLACK_PRIVATE = ("groups.json", "dms.json", "mpims.json")
 
 _SLACK_DAY = re.compile(r"\d{4}-\d\d-\d\d(?: \(\d+\))?\.json(?:\.gz|\.zst)?")
+_TEAMS_MESSAGES = re.compile(r"messages_(.+)\.json")
+_MESSENGER_PART = re.compile(r"message_\d+\.json")
 _LITTER = re.compile(r"__MACOSX|\._.*|\.DS_Store|Thumbs\.db|desktop\.ini|\.git|~\$.*|\.~lock\..*")
 _MEDIA = re.compile(r"\.(?:jpe?g|png|gif|webp|heic|svg|tgs|mp[34]|m4a|mov|webm|wav|ogg|opus|aac|pdf|vcf|css|js)$", re.I)
 _CHAT_SUFFIXES = {".json", ".jsonl", ".ndjson", ".txt", ".csv", ".tsv", ".parquet", ".html", ".htm", ".xlsx", ".xls"}
@@ -16,7 +18,10 @@ _SIDE_FILE = re.compile(
     r"(?:users?|org_users|user_settings|channels|groups|dms|mpims|canvases|lists|integration_logs|huddle_transcripts"
     r"|file_conversations|shared_conversations|message_feedback|model_comparisons|export_manifest|sora|shopping"
     r"|projects|memories|sessions-index|settings|.*\.meta)\.json|chat\.html|session_index\.jsonl"
+    r"|(?:(?:teams|users)List|teamsSettings|(?:channels|meetings|team[A-Z]\w+)_[\da-f-]{36})\.json"
+    r"|(?:archive_browser|start_here)\.html"
 )
+_META_FOLDERS = r"(?:\w+_information|apps_and_websites\w*|connections|preferences)/.+"
 # What people sent to a chat, and what tools keep beside one, may itself look like a chat. Each pattern matches the
 # end of a path; its marker must lie in the folder where the match starts.
 _ENCLOSURES = [
@@ -31,6 +36,15 @@ _ENCLOSURES = [
         (r"projects/[^/]+\.json", "conversations.json"),
         (r"history\.jsonl", "sessions"),
         (r"history\.jsonl", "projects"),
+        (r"[^/]*Gemini[^/]*/[^/]+-[0-9a-f]{16}(?:\.\w+)?", None),
+        (r"logs\.json|checkpoint[^/]*\.json|(?:checkpoints|tool-outputs)/.+", "chats"),
+        (r"(?:agent-tools|terminals|mcps)/.+|(?:mcp-cache|repo)\.json", "agent-transcripts"),
+        (r"(?:files|checkpoints|research|rewind-snapshots)/.+|vscode\.metadata\.json", "events.jsonl"),
+        (r"sessions/sessions\.json|[^/]+\.(?:checkpoint\.[^/]+\.jsonl|trajectory(?:-path)?\.jsonl?)[^/]*", None),
+        (r"(?:files|photos|videos|audio|gifs)/.+", "message_1.json"),
+        (r"your_(?:facebook|instagram)_activity/(?!messages/[^/]+/[^/]+/message_[^/]+$).+", None),
+        (_META_FOLDERS, "your_facebook_activity"),
+        (_META_FOLDERS, "your_instagram_activity"),
     ]
 ]
 _COPY_MARK = re.compile(r"(?: ?\(\d+\)| - Copy| copy(?: \d+)?)+$")
@@ -74,6 +88,28 @@ def slack_lists(path: PurePath) -> list[PurePath]:
     # Enterprise Grid keeps each workspace under teams/, and the organisation's lists at the top.
     roots = [workspace.parent.parent, workspace] if workspace.parent.name == "teams" else [workspace]
     return [root / name for root in roots for name in (*SLACK_USERS, "channels.json", *SLACK_PRIVATE)]
+
+
+def is_teams_export(path: PurePath) -> bool:
+    """Whether this lies where an export of Teams keeps the messages of a team or of a person."""
+    return _TEAMS_MESSAGES.fullmatch(path.name) is not None and path.parent.parent.name in ("teams", "users")
+
+
+def teams_lists(path: PurePath) -> list[PurePath]:
+    """Where the lists of channels and teams for a file of Teams messages may lie."""
+    team = _TEAMS_MESSAGES.fullmatch(path.name)
+    return [path.with_name(f"channels_{team[1]}.json"), path.parent.parent / "teamsList.json"] if team else []
+
+
+def is_messenger_part(path: PurePath) -> bool:
+    """Whether this is named as Meta names the parts of a chat, in a folder of their own."""
+    return _MESSENGER_PART.fullmatch(path.name) is not None
+
+
+def companions(path: PurePath) -> list[PurePath]:
+    """The files that may change what this one yields, while it stays the same itself."""
+    journal = [path.with_name(f"{path.name}-wal")] if path.suffix in (".sqlite", ".db") else []
+    return [*slack_lists(path), *teams_lists(path), *journal]
 
 
 def bare_name(name: str) -> str:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 # Faults of one cause in one file are listed one by one up to this many; the last entry counts the rest.
 _LISTED_FAULTS = 20
+# The cause of an entry that leaves nothing out, but says how a file was understood.
+ASSUMED = "assumed"
 
 
 class UnreadableError(Exception):

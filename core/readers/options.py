@@ -13,6 +13,14 @@ FormatName = Literal[
     "claude_ai",
     "claude_code",
     "codex",
+    "gemini_takeout",
+    "gemini_cli",
+    "cursor",
+    "copilot_cli",
+    "openclaw",
+    "open_webui",
+    "teams",
+    "messenger",
     "slack",
     "discord",
     "telegram",
@@ -38,7 +46,7 @@ class ReadOptions(Options):
     user: str = Field(default="user", min_length=1)
     """Who the person is in chats with an assistant, whose exports do not say."""
     include_private: bool = False
-    """Also read a Slack export's private channels and direct messages, each into a scope of its own."""
+    """Also read the private channels and chats in an administrator's export, each into a scope of its own."""
     date_order: DateOrder = "auto"
     """The order of day, month and year in a date such as 03/04/25; `auto` settles it once for each file."""
     columns: dict[Column, str] = Field(default_factory=dict)

@@ -7,9 +7,9 @@ from functools import partial
 from itertools import chain
 from typing import Any, TextIO, TypeVar
 
-from memsift.readers.io.files import MB, File
+from memsift.readers.io.files import DAMAGE, MB, File
 from memsift.readers.io.times import Clock
-from memsift.readers.log import ReadLog, UnreadableError
+from memsift.readers.log import ASSUMED, ReadLog, UnreadableError
 from memsift.readers.options import ReadOptions
 
 T = TypeVar("T")
@@ -18,6 +18,8 @@ T = TypeVar("T")
 WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
 
 TOO_LARGE = "is larger than input.max_record_mb; raise that to read it"
+NOT_UTF8 = "has bytes that are not UTF-8, which were replaced; see input.encoding"
+DAMAGED = "is damaged, truncated or packed in an unusual way; download it again"
 
 _DELIBERATE = {
     "notice": "written by the app, not by a person",
@@ -29,7 +31,8 @@ _DELIBERATE = {
     "inherited": "copied from the thread that this one was forked from",
     "subagent": "a thread that a model started",
     "do_not_remember": "the conversation is marked as not to be remembered",
-    "private": "a private channel or direct message; set input.include_private to read it",
+    "other_product": "activity in another Google product; export My Activity for Gemini Apps",
+    "private": "a private channel or chat; set input.include_private to read it",
 }
 
 
@@ -42,6 +45,8 @@ class Reading:
     log: ReadLog
     scope: str
     clock: Clock
+    named: bool = False  # whether the user gave this very file, and not a folder or a zip that holds it
+    may_be_empty: bool = False  # whether its export is known to keep files in which nobody says anything
     line: int = 0  # where the parser stands, from 1
     item: int = 0  # the same, counted in items of a list or rows of a table
     causes: set[str] = field(default_factory=set)
@@ -63,6 +68,12 @@ class Reading:
         """Report input that should have been readable."""
         self.faulty = True
         self.log.add(self.file.name, self.position, cause, detail, expected=False)
+
+    def assume(self, detail: str) -> None:
+        """Say how something that the file leaves open was settled. Nothing is left out, so it is no fault."""
+        if ASSUMED not in self.causes:
+            self.causes.add(ASSUMED)
+            self.log.add(self.file.name, "", ASSUMED, detail, expected=True)
 
     def silenced(self) -> "Reading":
         """A reading of the same file that reports nothing, for a first pass over it."""
@@ -99,6 +110,18 @@ class Reading:
                 self.fault(error.cause, error.detail)
             except WRONG_SHAPE:
                 self.fault("malformed", f"is not {shape}")
+
+    def until_damage(self, items: Iterable[T]) -> list[T]:
+        """All the items, for a reader that needs them at once. If the file breaks off, those before are still good."""
+        found: list[T] = []
+        try:
+            found.extend(items)
+        except UnreadableError as error:
+            self.fault(error.cause, error.detail)
+        except DAMAGE:
+            self.fault("damaged", DAMAGED)
+        self.line = self.item = 0
+        return found
 
     def time(self, value: Any) -> int | None:
         """The time that a field holds. One that cannot be read is reported, and its message is kept without it."""

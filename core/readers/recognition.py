@@ -12,12 +12,22 @@ from memsift.readers.formats import (
     claude_ai,
     claude_code,
     codex,
+    copilot_cli,
+    cursor,
     discord,
+    gemini_cli,
+    gemini_takeout,
+    gemini_takeout_html,
     locomo,
     longmemeval,
+    messenger,
     native,
+    open_webui,
     openai_messages,
+    openclaw,
+    openclaw_database,
     slack,
+    teams,
     telegram,
     whatsapp,
 )
@@ -51,8 +61,16 @@ _JSON_FORMATS: dict[str, JsonFormat] = {
     "chatgpt": chatgpt,
     "claude_ai": claude_ai,
     "discord": discord,
+    "gemini_takeout": gemini_takeout,
+    "gemini_cli": gemini_cli,
+    "open_webui": open_webui,
+    "teams": teams,
+    "messenger": messenger,
     "telegram": telegram,
     "codex": codex,
+    "copilot_cli": copilot_cli,
+    "openclaw": openclaw,
+    "cursor": cursor,
     "claude_code": claude_code,
     "slack": slack,
     "openai_messages": openai_messages,
@@ -74,10 +92,20 @@ def open_chat(stream: io.BufferedReader, reading: Reading) -> Chat:
         return "parquet", parquet_file.read(reading)
     if start.startswith(_OTHER_ARCHIVES) or start[257:262] == b"ustar":
         raise UnreadableError("unknown_format", "is an archive other than zip, gzip or zstd; unpack it first")
+    if start.startswith(openclaw_database.MAGIC):
+        if forced in ("auto", "openclaw") and openclaw_database.recognises(reading):
+            return "openclaw", openclaw_database.read(reading)
+        raise UnreadableError("unknown_format", "is a database, and the only one that memsift reads is OpenClaw's")
     text = files.as_text(stream, reading.options)
     head = text.read(_HEAD_CHARS).lstrip("\ufeff")
     if forced == "whatsapp" or (forced == "auto" and whatsapp.recognises(head)):
         return "whatsapp", whatsapp.read(reading)
+    if forced in ("auto", "cursor") and cursor.recognises_text(head):
+        return "cursor", cursor.read_text(reading)
+    if forced in ("auto", "gemini_takeout") and head.lstrip().startswith("<"):
+        head += text.read(files.MB)
+        if gemini_takeout_html.recognises(head):
+            return "gemini_takeout", gemini_takeout_html.read(reading)
     if forced != "csv" and (forced != "auto" or _JSON_START.match(head) or is_json_lines(head)):
         return _json_chat(head, text, reading)
     if _HTML_START.match(head):
@@ -105,8 +133,11 @@ def _json_chat(head: str, text: TextIO, reading: Reading) -> Chat:
     if name:
         return name, _JSON_FORMATS[name].read(items, reading)
     reading.line = reading.item = 0
-    if layout.is_slack_day(reading.file.path) and "".join(head.split()) == "[]":
-        return "slack", iter(())
+    if "".join(head.split()) == "[]":
+        if layout.is_slack_day(reading.file.path):
+            return "slack", iter(())
+        if layout.is_teams_export(reading.file.path):
+            return "teams", teams.read((), reading)
     raise UnreadableError("other_json", f"is JSON, but holds no chat that memsift knows; {_WHAT_TO_DO}")
 
 

@@ -38,7 +38,7 @@ def discover(paths: Sequence[Path], options: ReadOptions, *, skip: Path | None =
             raise MemsiftError(f"Cannot read {error.filename}: {error.strerror}.") from None
         for file in files:
             absolute = Path(os.path.abspath(file))  # noqa: PTH100 (a link's own name and neighbours matter)
-            stamps = [_stamp(file), *(shared_stamp(Path(other)) for other in layout.slack_lists(absolute))]
+            stamps = [_stamp(file), *(shared_stamp(Path(other)) for other in layout.companions(absolute))]
             size, modified = 0, 0.0
             with suppress(OSError):  # reading it will say what is wrong
                 status = file.stat()

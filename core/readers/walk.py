@@ -12,13 +12,13 @@ from memsift.readers.io.files import File
 from memsift.readers.io.times import Clock
 from memsift.readers.log import ReadLog, UnreadableError
 from memsift.readers.options import ReadOptions
-from memsift.readers.reading import WRONG_SHAPE, Reading
+from memsift.readers.reading import DAMAGED, NOT_UTF8, WRONG_SHAPE, Reading
 from memsift.readers.recognition import open_chat
 from memsift.readers.records import Piece, Record, frames
 from memsift.readers.sources import Source
 
 # These explain a file that yields nothing. So does being one day of a Slack channel, which may hold only a notice.
-_WHOLE_FILE_CAUSES = {"private", "subagent", "inherited"}
+_WHOLE_FILE_CAUSES = {"private", "subagent", "inherited", "do_not_remember", "other_product"}
 _NO_CHAT = ("unknown_format", "other_json", "html", "empty_file")
 
 
@@ -46,7 +46,8 @@ class _Walk:
             self.log.add(file.name, "", "unknown_format", detail, expected=False)
 
     def _file(self, file: File) -> Iterator[Piece]:
-        reading = Reading(file, self.options, self.log, self.scope, Clock(self.zone, self.options.date_order))
+        clock, named = Clock(self.zone, self.options.date_order), self.source.named and file.name == self.source.name
+        reading = Reading(file, self.options, self.log, self.scope, clock, named)
         try:
             yield from self._content(reading)
         except UnreadableError as error:
@@ -60,7 +61,7 @@ class _Walk:
             if reason := getattr(error, "strerror", None):
                 reading.fault("unreadable", f"cannot be read: {reason}")
             else:
-                reading.fault("damaged", "is damaged, truncated or packed in an unusual way; download it again")
+                reading.fault("damaged", DAMAGED)
         self.accounted |= reading.faulty
 
     def _content(self, reading: Reading) -> Iterator[Piece]:
@@ -111,11 +112,15 @@ def _checked(pieces: Iterator[Piece], reading: Reading) -> Iterator[Piece]:
                 reading.fault("message_too_long", "has a message longer than input.max_message_chars")
                 continue
             if not text.isascii() and files.UNDECODED.search(text):
-                reading.fault("encoding", "has bytes that are not UTF-8, which were replaced; see input.encoding")
+                reading.fault("encoding", NOT_UTF8)
         found = True
         yield piece
-    if not (found or reading.faulty or reading.causes & _WHOLE_FILE_CAUSES or layout.is_slack_day(reading.file.path)):
-        reading.line = reading.item = 0
+    if found or reading.faulty or reading.causes & _WHOLE_FILE_CAUSES or layout.is_slack_day(reading.file.path):
+        return
+    reading.line = reading.item = 0
+    if reading.may_be_empty and not reading.named:
+        reading.leave_out("no_text", 0 if reading.causes else 1)
+    else:
         what = "holds no message that a person typed"
         if "no_text" in reading.causes:
             what = "has only empty messages, with no text"

@@ -24,8 +24,6 @@ class SentenceOptions(Options):
 # Polars' regular expressions cannot look around, so cuts are first marked with Unicode noncharacters.
 _CUT, _BLOCK = "\ufdd0", "\ufdd1"
 
-_FENCED = r"(?s:```.*?(?:```|\z)|(?m:^~~~).*?(?:\n~~~|\z))"
-
 _EDIT = (
     r"(?:re-?write|re-?word|rephrase|paraphrase|proof-?read|translate|summari[sz]e|edit|fix|correct|improve|polish"
     r"|shorten|review|check|critique|analy[sz]e|classify|continue|(?:reply|respond) to|answer|make|tidy|clean up|read)"
@@ -89,7 +87,7 @@ def split_sentences(messages: pl.DataFrame, options: SentenceOptions) -> pl.Data
     # A trusted message stays whole, unless a secret would then take all of it along.
     divided = typed | (pl.col("trusted") & pl.col("text").str.contains(SECRET_MARKER))
     pieces = _unwrap(messages.filter(divided).select("message", "text", kind=pl.lit("prose")))
-    pieces = _set_apart(pieces, f"(?P<block>{_FENCED})", "code")
+    pieces = _set_apart(pieces, f"(?P<block>{wrappers.FENCED})", "code")
     for pattern in _QUOTATIONS:
         pieces = _set_apart(pieces, pattern, "quoted")
     pieces = _fit(_split_prose(pieces), options.max_word_pieces)
@@ -126,9 +124,8 @@ def _unwrap(messages: pl.DataFrame) -> pl.DataFrame:
     wrapped = messages.filter(wrappers.is_wrapped(text))
     pieces = messages.join(wrapped, on="message", how="anti", maintain_order="left")
     if not wrapped.is_empty():
-        # One pass finds whichever starts first, so a wrapper may hold a fence, and a fence may show a wrapper.
-        found = f"(?P<lead>{_FENCED})|(?P<block>{wrappers.LEFT_OUT}|{wrappers.HISTORY})"
-        parts = _set_apart(wrapped, found, "quoted").filter(prose | ~text.str.contains(rf"\A(?:{wrappers.LEFT_OUT})"))
+        parts = _set_apart(wrapped, wrappers.FENCE_OR_WRAPPER, "quoted")
+        parts = parts.filter(prose | ~text.str.contains(rf"\A(?:{wrappers.LEFT_OUT})"))
         pieces = pl.concat([pieces, parts])
     pieces = pieces.with_columns(text=pl.when(prose).then(wrappers.without_stamp(text)).otherwise(text))
     # Every message needs a row, even one that is all wrapper.

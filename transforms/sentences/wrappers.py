@@ -55,7 +55,7 @@ _RECALLED = (
 )
 
 _UNTRUSTED = r"(?:\(untrusted[^()\n]*\):|⟦openclaw:ctx⟧)"
-_CHANNEL = (
+CHANNEL = (
     r"(?:Telegram|WhatsApp|Discord|Slack|Signal|iMessage|BlueBubbles|Matrix|Mattermost|(?:Microsoft |MS ?)?Teams"
     r"|Google Chat|WebChat|Feishu|LINE|Zalo|IRC|SMS)"
 )
@@ -88,10 +88,14 @@ _HISTORY = (
 LEFT_OUT = "|".join((*_RECALLED, *_NOTES))
 HISTORY = "|".join(_HISTORY)
 
+FENCED = r"(?s:```.*?(?:```|\z)|(?m:^~~~).*?(?:\n~~~|\z))"
+# One pass finds whichever starts first, so a wrapper may hold a fence, and a fence may show a wrapper.
+FENCE_OR_WRAPPER = f"(?P<lead>{FENCED})|(?P<block>{LEFT_OUT}|{HISTORY})"
+
 # Every wrapper holds one of these, and most messages none, which spares them the large expressions above.
 _SIGN = r"[<\[⟦]|\(untrusted|(?i-u:memor|history|about th(?:e|is) user)|Queued #"
 
-_ENVELOPE = rf"\[{_CHANNEL} [^\[\]\n]*(?:id:|{_TIME}|\+[0-9])[^\[\]\n]*\](?: [^\n:()]{{1,60}} \([@+]?[\w.]+\):)?"
+_ENVELOPE = rf"\[{CHANNEL} [^\[\]\n]*(?:id:|{_TIME}|\+[0-9])[^\[\]\n]*\](?: [^\n:()]{{1,60}} \([@+]?[\w.]+\):)?"
 _DATE = r"(?:[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,2}[./][0-9]{1,2}[./][0-9]{2,4}|[0-9]{4})"
 _DAY_OR_MONTH = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[a-z]*|[0-9]{1,2})"
 _STAMP = rf"(?:{_ENVELOPE}|\[(?:{_DAY_OR_MONTH},? ){{0,3}}{_DATE}(?:T|,? (?:at )?){_TIME}[A-Za-z0-9:.+/_ -]{{0,30}}\])"
@@ -103,6 +107,11 @@ def is_wrapped(text: pl.Expr) -> pl.Expr:
     """Whether the text holds a wrapper other than a stamp."""
     suspect = pl.when(text.str.contains(_SIGN)).then(text).otherwise(pl.lit(""))
     return suspect.str.contains(LEFT_OUT) | suspect.str.contains(HISTORY)
+
+
+def own_words(texts: pl.Series) -> pl.Series:
+    """The texts of a gateway's own log, in which a leading stamp is never part of something pasted."""
+    return texts.str.replace_all(FENCE_OR_WRAPPER, "${lead}").str.replace(rf"\A(?:\s*{_STAMP})+", "").str.strip_chars()
 
 
 def without_stamp(text: pl.Expr) -> pl.Expr:

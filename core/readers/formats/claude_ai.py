@@ -7,16 +7,28 @@ from typing import Any
 
 from memsift.readers.formats import branches
 from memsift.readers.io.fields import ROLES, label, text_blocks
+from memsift.readers.log import UnreadableError
 from memsift.readers.reading import WRONG_SHAPE, Reading
 from memsift.readers.records import Record, short_digest
 
 _ROOT = "00000000-0000-4000-8000-000000000000"
+_MANIFEST_LIST = re.compile(r"file|link|url|download|part|batch|export", re.I)
+_MESSAGE_KEYS = ("text", "content", "message", "messages", "body", "ts")
 _FILLER = re.compile(r"(?:```\n)?This block is not supported on your current device yet\.(?:\n```)?")
 
 
 def recognises(item: dict[str, Any]) -> bool:
     """Whether this is a Claude.ai conversation."""
-    return "chat_messages" in item
+    return "chat_messages" in item or "data_files" in item or bool(_linked_zips(item))
+
+
+def _linked_zips(item: dict[str, Any]) -> list[str]:
+    """The zips that a manifest of download links names. A large export comes as such a manifest."""
+    lists = (value for key, value in item.items() if isinstance(value, list) and _MANIFEST_LIST.search(key))
+    entries = (entry.values() if isinstance(entry, dict) else [entry] for value in lists for entry in value[:100])
+    linked = (list(map(str, values)) for values in entries if any(str(v).startswith("https://") for v in values))
+    names = [value.partition("?")[0].rpartition("/")[2] for values in linked for value in values]
+    return [name for name in names if name.endswith(".zip")] if item.keys().isdisjoint(_MESSAGE_KEYS) else []
 
 
 def read(items: Iterable[Any], reading: Reading) -> Iterator[Record]:
@@ -25,6 +37,15 @@ def read(items: Iterable[Any], reading: Reading) -> Iterator[Record]:
 
 
 def _conversation(reading: Reading, chat: dict[str, Any]) -> Iterator[Record]:
+    if "chat_messages" not in chat and recognises(chat):
+        beside = (reading.file.find(reading.file.path.with_name(name)) for name in _linked_zips(chat))
+        if reading.named or not any(beside):
+            detail = (
+                "is a manifest of download links and holds no chats; download the zips that it lists, and give those"
+            )
+            raise UnreadableError("links_only", detail)
+        reading.may_be_empty = True
+        return
     title = label(chat.get("name"))
     conversation = label(chat.get("uuid")) or short_digest(chat.get("created_at") or title)
     records: dict[str, Record] = {}

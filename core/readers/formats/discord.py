@@ -10,7 +10,6 @@ from memsift.readers.reading import Reading
 from memsift.readers.records import Record
 
 _TYPED = {"Default", "Reply", "0", "19"}
-_MENTION = re.compile(r"<@!?(\w+)>")
 _EMOJI = re.compile(r"<a?(:\w+:)\d+>")
 
 
@@ -40,13 +39,24 @@ def _message(reading: Reading, channel: str, title: str | None, row: dict[str, A
     elif row.get("forwardedMessage") and text in ("", section(row, "forwardedMessage").get("content")):
         reading.leave_out("forwarded")
     else:
-        if "<" in text:
-            handles = {user.get("id"): user.get("name") for user in row.get("mentions") or ()}
-            text = _MENTION.sub(lambda mention: f"@{handles.get(mention[1]) or mention[1]}", _EMOJI.sub(r"\1", text))
+        text = _EMOJI.sub(r"\1", _with_handles(text, row.get("mentions") or ()) if "@" in text else text)
         handle = _handle(author)
         name = label(author.get("nickname")) or label(author.get("name")) or handle
         sent, edited = reading.time(row.get("timestamp")), reading.time(row.get("timestampEdited"))
         yield Record(channel, title, label(row.get("id")), handle, name, "user", sent, text.strip(), edited)
+
+
+def _with_handles(text: str, mentioned: Iterable[dict[str, Any]]) -> str:
+    """Each mention as one word, the handle of its person. The exporter writes an id, or a nickname with its spaces."""
+    by_id = {label(user.get("id")): _handle(user) for user in mentioned}
+    by_name = {name: _handle(user) for key in ("name", "nickname") for user in mentioned if (name := user.get(key))}
+    by_name |= {handle: handle for handle in by_id.values() if handle not in by_name}
+    names = "|".join(map(re.escape, sorted(by_name, key=len, reverse=True))) or "(?!)"
+    return re.sub(
+        rf"<@!?(\w+)>|(?<!\w)@({names})(?!\w)",
+        lambda mention: "@" + (by_id.get(mention[1], mention[1]) if mention[1] else by_name[mention[2]]),
+        text,
+    )
 
 
 def _handle(author: dict[str, Any]) -> str:

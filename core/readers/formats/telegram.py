@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
+from memsift.readers.formats.telegram_text import message_text
 from memsift.readers.io.fields import first_message, label
 from memsift.readers.reading import Reading
 from memsift.readers.records import Record
@@ -43,9 +44,6 @@ def _message(
     else:
         name, account = label(row.get("from")), label(row.get("from_id"))
         speaker = f"user{account}" if account and account.isdigit() else account or name or "unknown"
-        pieces = row.get("text") or row.get("text_entities") or ""
-        if not isinstance(pieces, str):
-            pieces = "".join(piece if isinstance(piece, str) else piece.get("text") or "" for piece in pieces)
         yield Record(
             conversation,
             title,
@@ -54,6 +52,6 @@ def _message(
             name or speaker,
             "assistant" if speaker == bot else "user",
             reading.time(row.get("date_unixtime") or row.get("date")),
-            pieces.strip(),
+            message_text(row),
             reading.time(row.get("edited_unixtime") or row.get("edited")),
         )

@@ -1,8 +1,11 @@
 """Loosely typed JSON fields, read the same way in every format."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
+
+from memsift.readers.io.times import Zoned
 
 ROLES = {
     **dict.fromkeys(("user", "human", "person", "prompter"), "user"),
@@ -51,6 +54,25 @@ def first_message(item: dict[str, Any], key: str = "messages") -> dict[str, Any]
         opening = list(islice(messages, 1))
         item[key], messages = chain(opening, messages), opening
     return messages[0] if isinstance(messages, list) and messages and isinstance(messages[0], dict) else {}
+
+
+def quoted(text: str) -> str:
+    """Someone else's words, each line after a `>`. That marks a quotation only before a word, so bullets go."""
+    return "\n".join(f"> {line.rstrip()}" for line in re.findall(r"[^\W_].*", text))
+
+
+def fenced(code: str) -> str:
+    """Code, marked as people mark it."""
+    return "```\n" + code.strip("\n") + "\n```"
+
+
+def with_offset(time: int | None, minutes: int | None) -> int | None:
+    """A time with the offset from UTC that its export gives elsewhere."""
+    if time is None or not minutes:
+        return time
+    zoned = Zoned(time)
+    zoned.utc_offset = minutes
+    return zoned
 
 
 def without_spans(text: str, tags: tuple[str, ...]) -> str:

@@ -6,7 +6,7 @@ import json
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -70,6 +70,7 @@ class File:
     path: PurePath  # on disk, or inside its archive
     opener: Opener
     find: Callable[[PurePath], "File | None"]  # another path on the same disk or in the same archive
+    below: Callable[[PurePath], Iterable[PurePath]]  # the paths at any depth of a folder there
     budget: Budget
     version: str  # the same only for the same bytes
     depth: int = 0  # layers of archive around it
@@ -115,9 +116,12 @@ def on_disk(source: Source, options: ReadOptions) -> File:
         except OSError:
             return None
         version = f"{path}:{status.st_size}:{status.st_mtime_ns}"
-        return File(str(path), path, partial(Path(path).open, "rb"), find, budget, version)
+        return File(str(path), path, partial(Path(path).open, "rb"), find, below, budget, version)
 
-    return File(source.name, source.path, partial(source.path.open, "rb"), find, budget, source.fingerprint)
+    def below(folder: PurePath) -> Iterable[PurePath]:
+        return Path(folder).rglob("*")
+
+    return File(source.name, source.path, partial(source.path.open, "rb"), find, below, budget, source.fingerprint)
 
 
 def decompressed(file: File, magic: bytes) -> File:
@@ -150,7 +154,10 @@ def entries(file: File) -> Iterator[File]:
                 return None
             version = f"{file.version}/{path}:{info.CRC}"
             opener = partial(open_entry, info)
-            return File(f"{file.name}/{path}", path, opener, find, file.budget, version, file.depth + 1)
+            return File(f"{file.name}/{path}", path, opener, find, below, file.budget, version, file.depth + 1)
+
+        def below(folder: PurePath) -> Iterable[PurePath]:
+            return (path for path in listed if path.is_relative_to(folder))
 
         for path in sorted(listed):
             if not any(map(layout.is_litter, path.parts)) and (entry := find(path)):

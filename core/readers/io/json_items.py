@@ -128,7 +128,8 @@ class _Cursor:
             opening = self._peek()
             if key == "messages" and opening == "[":
                 messages, streamed = self._elements(), True
-                yield {**header, key: messages}
+                header[key] = messages
+                yield header  # and what follows the list is added to it later
                 deque(messages, maxlen=0)
             elif key in _WRAPPERS and opening in ("[", "{") and depth < 3:
                 streamed = True

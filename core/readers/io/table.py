@@ -8,7 +8,7 @@ from typing import Any
 from memsift.readers import layout
 from memsift.readers.formats import native
 from memsift.readers.io.fields import ROLES, label
-from memsift.readers.log import UnreadableError
+from memsift.readers.log import ASSUMED, UnreadableError
 from memsift.readers.options import Column, ReadOptions
 from memsift.readers.reading import Reading
 from memsift.readers.records import Record
@@ -99,6 +99,21 @@ def read_rows(rows: Iterable[dict[str, Any]], reading: Reading) -> Iterator[Reco
     return reading.each(rows, partial(_message, reading, _unnamed_conversation(reading)), "a row of plain values")
 
 
+def _say_assumptions(row: dict[str, Any], reading: Reading) -> None:
+    """A column that goes by an unusual name is passed over, which nobody would notice otherwise."""
+    nameless = row.keys().isdisjoint(("speaker", "speaker_name"))
+    assumptions = {
+        "id": "a message is known by its speaker, time and text",
+        "conversation": "all rows are one conversation",
+        "role": "every row is taken as typed by "
+        + ("input.user" if nameless else "a person, unless its speaker is called assistant, bot or the like"),
+    }
+    if missing := [field for field in assumptions if field not in row]:
+        fields = " or ".join(filter(None, (", ".join(missing[:-1]), missing[-1])))
+        assumed = "; ".join(assumptions[field] for field in missing)
+        reading.assume(f"has no {fields} column that memsift knows, so {assumed}. input.columns can name one")
+
+
 def _unnamed_conversation(reading: Reading) -> tuple[str, bool]:
     """What the file's name calls its conversation, and whether that is a Discord channel's id."""
     name = layout.bare_name(reading.file.path.name)
@@ -111,6 +126,8 @@ def _message(reading: Reading, unnamed: tuple[str, bool], row: dict[str, Any]) -
     """The record of a row that is keyed by field."""
     name, is_discord = unnamed
     row["text"] = label(row["text"])
+    if row["text"] and not is_discord and ASSUMED not in reading.causes:
+        _say_assumptions(row, reading)
     if row.get("timestamp") and row.get("time_of_day"):
         row["timestamp"] = f"{row['timestamp']} {row['time_of_day']}"
     if is_discord and _DISCORD_NOTICE.fullmatch(row["text"] or ""):

@@ -27,6 +27,26 @@ SAMPLES = {
         {"type": "session_meta", "timestamp": TIME, "payload": {"id": "t"}},
         {"type": "response_item", "timestamp": TIME, "payload": {"role": "user", "content": BLOCKS}},
     ],
+    "takeout.json": [{"header": "Gemini", "title": f"Prompted {MARK}", "time": TIME, "safeHtmlItem": [{"html": "a"}]}],
+    "takeout.html": '<html><div class="outer-cell"><div class="header-cell">Gemini</div><div class="content-cell">'
+    f"Prompted {MARK}<br>21 May 2024, 10:00:00 GMT+2<br><p>a</p></div></div></html>",
+    "gemini.jsonl": [{"sessionId": "s", "projectHash": "p"}, {"id": "a", "type": "user", "content": BLOCKS}],
+    "cursor.jsonl": [{"role": "user", "message": {"content": BLOCKS}}] * 2,
+    "copilot.jsonl": [{"type": "user.message", "id": "a", "timestamp": TIME, "data": {"content": MARK}}] * 2,
+    "openclaw.jsonl": [
+        {"type": "session", "id": "s", "cwd": "/"},
+        {"type": "message", "id": "a", "parentId": "s", "message": {"role": "user", "content": BLOCKS}},
+    ],
+    "webui.json": [{"id": "c", "chat": {"history": {"messages": {"a": {"role": "user", "content": MARK}}}}}],
+    "teams.json": [
+        {"id": "1", "createdDateTime": TIME, "from": {"user": {"id": "u"}}, "body": {"content": MARK}}
+        | {"channelIdentity": {"channelId": "c"}}
+    ],
+    "messenger.json": {
+        "participants": [{"name": "Ivo"}],
+        "messages": [{"sender_name": "Ivo", "timestamp_ms": 1.7e12, "content": MARK}],
+        "title": "Ivo",
+    },
     "chat.txt": f"[21.05.24, 10:00:00] Ivo: {MARK}\n[21.05.24, 10:00:01] Sol: {MARK}\n",
     "chat.csv": f'date,speaker,text\n21/05/2024 10:00,Ivo,"{MARK}"\n22/05/2024 10:00,Sol,{MARK}\n',
     "chat.zip": {"inner.zip": {"a.jsonl": [{"text": MARK}]}},

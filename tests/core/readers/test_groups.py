@@ -101,3 +101,39 @@ def test_telegram_roles_and_times(load):
     result = load({"result.json": {"id": 9, "type": "bot_chat", "messages": messages}}, timezone="Europe/Riga")
     assert (result.column("speaker"), result.column("role")) == (["user5", "user9"], ["user", "assistant"])
     assert result.times == ["2024-05-01T10:00:00"] * 2
+
+
+def test_telegram_marks_quotations_and_reads_rich_messages(load):
+    def plain(text):
+        return {"type": "plain", "text": text}
+
+    blocks = [
+        {
+            "type": "paragraph",
+            "text": {"type": "concat", "text": [plain("I "), {"type": "bold", "text": plain("row.")}]},
+        },
+        {"type": "thinking", "text": plain("Hmm.")},
+        {"type": "list", "items": [{"text": plain("oars")}]},
+        {"type": "quote", "blocks": [{"type": "paragraph", "text": plain("I ski.")}], "caption": {"type": "empty"}},
+        {"type": "code", "text": plain("x = 1")},
+        {"type": "table", "rows": [{"cells": [{"text": plain("a")}, {"text": plain("b")}]}]},
+    ]
+    pieces = ["Sol said ", {"type": "blockquote", "text": "I moved.\n🎉 I ski."}, "Good for her"]
+    said = {"type": "message", "date": "2024-05-01T10:00:00"}
+    result = load(
+        {"result.json": {"messages": [{**said, "text": pieces}, {**said, "rich_message": {"blocks": blocks}}]}}
+    )
+    assert result.texts == [
+        "Sol said \n> I moved.\n> I ski.\nGood for her",
+        "I row.\n- oars\n> I ski.\n```\nx = 1\n```\na | b",
+    ]
+
+
+def test_a_discord_mention_is_its_persons_handle(load):
+    bob = {"id": "1", "name": "bobk", "nickname": "Big Bob K", "discriminator": "0000"}
+    big = {"id": "2", "name": "Old Timer", "nickname": "Big", "discriminator": "0042"}
+    rows = [
+        {"author": who, "mentions": [big, bob], "content": "@Big Bob K, @Big and <@2>, not a@Big"} for who in (bob, big)
+    ]
+    result = load({"a.json": {"guild": {}, "channel": {"id": "7"}, "messages": rows}})
+    assert result.texts[0] == "@{0}, @{1} and @{1}, not a@Big".format(*result.column("speaker"))

@@ -124,3 +124,13 @@ def test_parquet_of_messages_and_of_conversations(load):
     nested = pl.DataFrame({"messages": [[{"role": "user", "content": "c"}]]})
     assert load({"b": parquet(nested)}).texts == ["c"]
     assert load({"c.parquet": parquet(pl.DataFrame({"price": [1]}))}).causes == ["no_columns"]
+
+
+def test_a_table_says_what_it_assumed(load):
+    files = {"a.csv": "ticket,kind,speaker,text\n1,user,ivo,Hello\n1,bot,desk,Hi"}
+    (note,) = load(files).log.skips
+    assert (note.cause, note.expected, note.count) == ("assumed", True, 1)
+    assert "no id, conversation or role column" in note.detail
+    (note,) = load(files, columns={"conversation": "ticket", "role": "kind"}).log.skips
+    assert "no id column" in note.detail
+    assert load({"a.csv": "id,chat,role,text\n1,1,user,Hello"}).log.skips == []
