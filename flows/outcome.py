@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from memsift.errors import MemsiftError, TransientError
-from memsift.readers import Skip
+from memsift.readers import ASSUMED, Skip
 from memsift.stages.ingest import Ingested
 from memsift.stages.judge import Judged
 from memsift.stages.llm import LlmUsage
@@ -52,7 +52,7 @@ class Outcome:
     def counts(self) -> dict[str, int]:
         read = self.ingested
         counts = {name: getattr(read, name) for name in ("files", "unchanged_files", "records", "new_messages")}
-        counts["skipped"] = sum(skip.count for skip in read.skips)
+        counts["skipped"] = sum(skip.count for skip in read.skips if skip.cause != ASSUMED)
         if self.judged:
             counts |= {"judged_messages": self.judged.messages, "held_back": self.judged.held_back}
         if self.llm:
@@ -66,6 +66,12 @@ class Outcome:
             yield f"skipped {place}: {skip.detail}" + (f" ({skip.count:,} times)" if skip.count > 1 else "")
         if len(faults) > WARNINGS_SHOWN:
             yield f'and {len(faults) - WARNINGS_SHOWN:,} more; `memsift sql "FROM skips"` lists them'
+        files_by_note: dict[str, list[str]] = {}
+        for skip in self.ingested.skips:
+            if skip.cause == ASSUMED:
+                files_by_note.setdefault(skip.detail, []).append(skip.file)
+        for note, files in files_by_note.items():
+            yield f"{files[0]} {note}" + (f" (also {len(files) - 1:,} more)" if len(files) > 1 else "")
         if llm := self.llm:
             for failure, count in llm.causes().most_common():
                 yield f"{count:,} of the model's windows failed, and the next run tries again: {failure.detail}"
@@ -76,7 +82,8 @@ class Outcome:
         """A few short lines, by heading."""
         read, skipped = self.ingested, Counter[str]()
         for skip in read.skips:
-            skipped[skip.cause] += skip.count
+            if skip.cause != ASSUMED:
+                skipped[skip.cause] += skip.count
         lines = {
             "Files": f"{read.files:,} ({read.unchanged_files:,} unchanged)" if read.files else "",
             "Messages": f"{read.messages:,} ({read.new_messages:,} new)",
