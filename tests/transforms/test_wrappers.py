@@ -10,7 +10,7 @@ LEFT_OUT = [
     "[Wed 2026-02-11 13:00 CET] {}",
     "[Sat 2026-03-28 11:13 GMT+8] {}",
     "[2026-02-11T13:00:00Z] {}",
-    "[Wednesday, Feb 11, 2026, 1:00 PM] {}",
+    "[Wednesday, Feb 11, 2026, 1:00\u202fPM (UTC+1)] {}",
     "[Telegram Ana (@ana) id:42 +2m 2026-02-11 13:00 CET] {}\n[message_id: 7]",
     "[WhatsApp Hive club 2026-02-11 13:00 CET] Ana (+4470000): {}\n[from: Ana (+4470000)]",
     "[media attached: /srv/in/a.jpg (image/jpeg)]\nTo send an image back, prefer the message tool.\n{}",

@@ -98,7 +98,7 @@ _SIGN = r"[<\[⟦]|\(untrusted|(?i-u:memor|history|about th(?:e|is) user)|Queued
 _ENVELOPE = rf"\[{CHANNEL} [^\[\]\n]*(?:id:|{_TIME}|\+[0-9])[^\[\]\n]*\](?: [^\n:()]{{1,60}} \([@+]?[\w.]+\):)?"
 _DATE = r"(?:[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,2}[./][0-9]{1,2}[./][0-9]{2,4}|[0-9]{4})"
 _DAY_OR_MONTH = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[a-z]*|[0-9]{1,2})"
-_STAMP = rf"(?:{_ENVELOPE}|\[(?:{_DAY_OR_MONTH},? ){{0,3}}{_DATE}(?:T|,? (?:at )?){_TIME}[A-Za-z0-9:.+/_ -]{{0,30}}\])"
+_STAMP = rf"(?:{_ENVELOPE}|\[(?:{_DAY_OR_MONTH},? ){{0,3}}{_DATE}(?:T|,? (?:at )?){_TIME}[\w\p{{Zs}}:.+/()-]{{0,30}}\])"
 # A line of a pasted log or chat has a stamp too, and then a level or a name.
 _PASTED_LINE = r"\] *(?:\[|[\w.]*(?:TRACE|DEBUG|INFO|WARN|ERROR|FATAL|CRITICAL)|[\w.-]+(?: [A-Z][\w.-]*)?: )"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memsift.readers import layout
-from memsift.readers.io.fields import label, section, text_blocks, without_spans
+from memsift.readers.io.fields import keyword, label, section, text_blocks, without_spans
 from memsift.readers.reading import Reading
 from memsift.readers.records import Record
 
@@ -65,7 +65,7 @@ class _Session:
         return self.reading.each((section(row, "$set") or row).get("messages") or (), self._message, _MESSAGE)
 
     def _message(self, row: dict[str, Any]) -> tuple[()]:
-        key, role = str(row["id"]), _ROLES.get(row["type"])
+        key, role = str(row["id"]), _ROLES.get(keyword(row["type"]))
         self.messages[key] = None
         if role and (text := _text(row.get("displayContent") or row.get("content"), role)):
             who = self.reading.speaker(role)

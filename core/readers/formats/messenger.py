@@ -1,6 +1,7 @@
 """Messenger and Instagram chats from "Download your information", and Messenger's download of encrypted chats."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -59,7 +60,8 @@ def _chat(reading: Reading, chat: dict[str, Any]) -> Iterator[tuple[dict[str, An
 
 
 def _people(chat: dict[str, Any]) -> list[str]:
-    return [_decoded(entry["name"]) if isinstance(entry, dict) else entry for entry in chat.get("participants") or ()]
+    listed = chat.get("participants") or ()
+    return [_decoded(entry.get("name") or "") if isinstance(entry, dict) else entry for entry in listed]
 
 
 def _identity(chat: dict[str, Any], reading: Reading) -> tuple[str, str | None]:
@@ -100,5 +102,5 @@ def _is_notice(text: str, people: list[str]) -> bool:
 def _decoded(text: str) -> str:
     """Meta writes each byte of UTF-8 as a character of its own."""
     with suppress(UnicodeError):
-        text = text.encode("latin-1").decode()
+        text = unicodedata.normalize("NFC", text).encode("latin-1").decode()
     return text.strip()

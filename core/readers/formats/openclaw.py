@@ -12,7 +12,7 @@ import polars as pl
 
 from memsift.readers import layout
 from memsift.readers.formats import branches
-from memsift.readers.io.fields import label, section, text_blocks, with_offset
+from memsift.readers.io.fields import keyword, label, section, text_blocks, with_offset
 from memsift.readers.io.files import UNDECODED
 from memsift.readers.reading import NOT_UTF8, Reading
 from memsift.readers.records import Record
@@ -71,7 +71,7 @@ class _Session:
     forked_at: int | None = None
 
     def add(self, row: dict[str, Any]) -> tuple[()]:
-        kind, given = row["type"], label(row.get("id"))
+        kind, given = keyword(row["type"]), label(row.get("id"))
         node, previous = given or f"row {len(self.parents)}", next(reversed(self.parents), None)
         self.parents.setdefault(node, label(row["parentId"]) if "parentId" in row else previous)
         if kind in ("message", "branch_summary"):
@@ -86,7 +86,7 @@ class _Session:
         return ()
 
     def _message(self, node: str, given: str | None, message: dict[str, Any], time: Any) -> None:
-        role, sent = message["role"], self.reading.time(time)
+        role, sent = keyword(message["role"]), self.reading.time(time)
         relayed = section(message, "provenance").get("kind") in ("inter_session", "internal_system")
         if role not in ("user", "assistant") or relayed:
             self.reading.leave_out("generated")
@@ -96,7 +96,7 @@ class _Session:
             return
         text = "\n".join(text_blocks(message.get("content")))
         # Messages that came while the agent was busy, from anyone, share one turn.
-        parts = _QUEUED.split(text) if role == "user" else [text]
+        parts = _QUEUED.split(text.replace("\xa0", " ")) if role == "user" else [text]
         self.keys[node] = [f"{node}/{number}" if number else node for number in range(len(parts))]
         for key, part in zip(self.keys[node], parts, strict=True):
             current = part.rpartition(_CURRENT_MESSAGE)[2].lstrip()

@@ -1,6 +1,7 @@
 """Loosely typed JSON fields, read the same way in every format."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
@@ -26,6 +27,11 @@ def label(value: Any) -> str | None:
     return None if value is None else str(value).removesuffix(".0")
 
 
+def keyword(value: str) -> str:
+    """The name of a kind, whatever an editor or a converter did to its case and spacing."""
+    return unicodedata.normalize("NFKC", value).strip(" .").lower()
+
+
 def section(item: dict[str, Any], key: str) -> dict[str, Any]:
     """The object under `key`, which may be absent or null."""
     value = item.get(key)
@@ -41,7 +47,7 @@ def text_blocks(content: Any) -> list[str]:
 def _block_text(block: Any) -> str:
     if not isinstance(block, dict):
         return label(block) or ""
-    if block.get("type", "text").lower() not in _TEXT_TYPES:
+    if keyword(block.get("type", "text")) not in _TEXT_TYPES:
         return ""
     text = block.get("text") or block.get("value") or block.get("content")
     return label(text.get("value") if isinstance(text, dict) else text) or ""

@@ -166,6 +166,13 @@ def test_openclaw_leaves_out_what_nobody_typed(load):
     assert (result.left_out, result.causes) == ({"generated": 5, "hidden_branch": 1, "side_file": 2}, [])
 
 
+def test_openclaw_after_an_editor_changed_case_and_spaces(load):
+    rows = claw(("User", (metadata(SENDER, name="Ivo") + "I keep bees.").replace(" ", "\xa0")))
+    rows[1]["type"], rows[1]["message"]["content"][0]["type"] = " Message ", "Text."
+    result = load({"o.jsonl": rows})
+    assert (result.texts, result.column("speaker")) == (["I keep bees."], ["Ivo"])
+
+
 def test_openclaw_database(load, tmp_path):
     header, plain, packed = map(json.dumps, claw(("user", "I keep bees."), ("assistant", "How many?")))
     with closing(sqlite3.connect(tmp_path / "db")) as database:
