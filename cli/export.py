@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from memsift.cli.shared import DEFAULT_STORE, ConfigOption, SetOption, StoreOption, settings_from
+from memsift.cli.shared import DEFAULT_STORE, ConfigOption, SetOption, StoreOption, printable_json, settings_from
 
 ISO_UTC = "%Y-%m-%dT%H:%M:%S%.fZ"
 SUFFIXES = (".parquet", ".csv", ".jsonl")
@@ -49,7 +49,7 @@ def export(
     as_text = rows.with_columns(cs.datetime().dt.to_string(ISO_UTC))
     if output is None:
         for block in as_text.iter_slices():
-            sys.stdout.write(block.write_ndjson())
+            sys.stdout.write(printable_json(block.write_ndjson()))
         return
     output.parent.mkdir(parents=True, exist_ok=True)
     with output.open("wb") as file:  # Polars' own errors do not say which path failed, or why

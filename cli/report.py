@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memsift.cli.export import ISO_UTC
-from memsift.cli.shared import DEFAULT_STORE, ConfigOption, SetOption, StoreOption, progress_bars, say, settings_from
+from memsift.cli.shared import (
+    DEFAULT_STORE,
+    ConfigOption,
+    SetOption,
+    StoreOption,
+    printable,
+    printable_json,
+    progress_bars,
+    say,
+    settings_from,
+)
 
 if TYPE_CHECKING:
     import polars as pl
@@ -70,9 +80,9 @@ def sql(
     rows = read_current(store, lambda snapshot: run_query(snapshot, query))
     rows = rows.with_columns(cs.datetime().dt.to_string(ISO_UTC))
     if as_json:
-        sys.stdout.writelines(block.write_ndjson() for block in rows.iter_slices())
+        sys.stdout.writelines(printable_json(block.write_ndjson()) for block in rows.iter_slices())
     elif as_csv:
-        sys.stdout.write(for_csv(rows).write_csv())
+        sys.stdout.write(printable(for_csv(rows).write_csv()))
     else:
         say(_drawn(rows))
 

@@ -48,7 +48,12 @@ def say(text: str = "") -> None:
 
 def say_json(value: Any) -> None:
     """Print one line of JSON."""
-    print(orjson.dumps(value, option=orjson.OPT_UTC_Z).decode())
+    print(printable_json(orjson.dumps(value, option=orjson.OPT_UTC_Z).decode()))
+
+
+def printable_json(text: str) -> str:
+    """JSON of the same value, with escapes also for the control characters that JSON lets stand."""
+    return _CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
 
 
 def warn(text: str) -> None:
@@ -64,7 +69,7 @@ def say_table(headers: Sequence[str], rows: Sequence[Sequence[object]], *, wrap:
 
     table = Table(box=None, pad_edge=False)
     for header in headers:
-        table.add_column(Text(header), no_wrap=header not in wrap, overflow="fold")
+        table.add_column(Text(printable(header)), no_wrap=header not in wrap, overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     console = Console(width=None if sys.stdout.isatty() else 100_000)

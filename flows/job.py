@@ -20,8 +20,10 @@ from memsift.stages.ingest import Ingested, clean_stored, ingest
 from memsift.stages.judge import ShardRunner, in_this_process, judge
 from memsift.stages.progress import Progress, silent
 from memsift.stages.publish import publish, publish_ingest
+from memsift.stages.secrets import count_suspects
 from memsift.store.manifest import MANIFEST, read_manifest
 from memsift.store.transaction import Transaction, writing
+from memsift.transforms.secrets.labels import masked_label
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -91,6 +93,7 @@ def run_job(
     # The lock is held to the end, so that a report cannot quote what another process has just forgotten.
     with writing(job.store, settings.run.lock_wait_seconds, create=bool(job.paths)) as store:
         outcome = Outcome(step(read, store, job, settings, progress))
+        outcome.suspects = count_suspects(store)
         if job.strict and outcome.faults:
             outcome.failures.append("some input could not be read, and --strict was given")
         if job.ingest_only:
@@ -108,7 +111,7 @@ def run_job(
         outcome.record = step(
             record_run,
             store,
-            inputs=[as_text(path) for path in job.paths],
+            inputs=[masked_label(as_text(path), settings.secrets.patterns) for path in job.paths],
             counts=outcome.counts(),
             seconds=seconds.copy(),
             evaluation=evaluation,

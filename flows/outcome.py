@@ -27,6 +27,7 @@ class Outcome:
     record: dict[str, Any] | None = None  # what `record_run` wrote
     report: Path | None = None
     failures: list[str] = field(default_factory=list)  # they fail the run, but do not undo its commit
+    suspects: int = 0  # stored messages that seem to hold a secret
     transient: bool = False  # whether another try may go better
 
     @property
@@ -72,6 +73,11 @@ class Outcome:
                 files_by_note.setdefault(skip.detail, []).append(skip.file)
         for note, files in files_by_note.items():
             yield f"{files[0]} {note}" + (f" (also {len(files) - 1:,} more)" if len(files) > 1 else "")
+        if self.suspects:
+            yield (
+                f"{self.suspects:,} of the stored messages may hold a secret, which is kept out of memories. "
+                '`memsift sql "FROM suspects"` lists them, and --set secrets.mask_stored=true masks them for good'
+            )
         if llm := self.llm:
             for failure, count in llm.causes().most_common():
                 yield f"{count:,} of the model's windows failed, and the next run tries again: {failure.detail}"

@@ -12,6 +12,7 @@ from pyarrow.dataset import Dataset, dataset
 
 from memsift.errors import MemsiftError
 from memsift.reports.runs import main_recall, read_runs
+from memsift.stages.secrets import suspects
 from memsift.store.snapshot import Snapshot
 from memsift.store.sql import connect
 from memsift.store.views import VIEWS, view
@@ -53,6 +54,7 @@ def tables(store: Snapshot) -> dict[str, pl.LazyFrame | Dataset]:
         **views,
         **streamed,
         "sources": store.scan("sources").select("scope", "file", "format", "records").sort("scope", "file"),
+        "suspects": suspects(store),
         "runs": pl.defer(lambda: _runs(store.root), schema=RUN_COLUMNS),
     }
 

@@ -93,7 +93,7 @@ def rejudge_and_publish(
 
 
 def _refuse_secrets(texts: list[str], settings: Settings) -> None:
-    if pl.DataFrame({"text": texts}).select(holds_secret(pl.col("text"), settings.secrets).any()).item():
+    if pl.DataFrame({"text": texts}).select(holds_secret(pl.col("text"), settings.secrets, wide=True).any()).item():
         raise SecretError("Not stored: the text holds a secret. Keep credentials in a password manager.")
 
 

@@ -12,13 +12,14 @@ from memsift.errors import MemsiftError
 from memsift.settings import ExcludeOptions, Settings, fingerprint
 from memsift.stages.merge import Staging
 from memsift.stages.progress import Progress, silent
+from memsift.stages.secrets import mask_arriving, mask_file_names, screen_stored
 from memsift.stages.tombstones import IDENTITY, not_forgotten
 from memsift.store.snapshot import among, scan_files
 from memsift.store.tables import TABLES
 from memsift.store.transaction import Transaction
 from memsift.transforms.ids import digest
 from memsift.transforms.schemas import TIME
-from memsift.transforms.secrets.masking import CONTEXT_MESSAGES, SecretOptions, mask, mask_messages
+from memsift.transforms.secrets.masking import CONTEXT_MESSAGES, SecretOptions, mask_messages, mask_narrowly
 
 CONVERSATION = ("scope", "conversation_id")
 CONTEXT = (*CONVERSATION, "speaker", "role", "sent_at", "text")
@@ -65,7 +66,7 @@ def ingest(
             )
             wanted = batch.filter(~excluded(settings.exclude))
             records, left_out = records + batch.height, left_out + batch.height - wanted.height
-            identified = _identify(masker.mask(wanted), settings.secrets)
+            identified = mask_arriving(store, _identify(masker.mask(wanted)), settings.secrets)
             staging.add(
                 not_forgotten(identified, forgotten, settings.input.user).with_columns(
                     origin=pl.lit(origin),
@@ -84,7 +85,8 @@ def ingest(
     new_messages = staging.merge(settings.secrets)
     if fresh:
         progress("Reading", total, total)
-        _record(store, pl.DataFrame(described, TABLES["sources"], orient="row"), pl.DataFrame(skips, TABLES["skips"]))
+        read = pl.DataFrame(described, TABLES["sources"], orient="row"), pl.DataFrame(skips, TABLES["skips"])
+        _record(store, *(mask_file_names(rows, settings.secrets) for rows in read))
 
     these = among("origin", list(sources))
     summary = Ingested(
@@ -107,11 +109,12 @@ def clean_stored(store: Transaction, settings: Settings) -> None:
         return
     staging, text, emptied = Staging(store), pl.col("text"), set[str]()
     for file in store.files("messages"):
-        cleaned = pl.when(~excluded(settings.exclude)).then(mask(text, settings.secrets))
+        cleaned = pl.when(~excluded(settings.exclude)).then(mask_narrowly(text, settings.secrets))
         rows = scan_files([file], "messages").collect().with_columns(text=cleaned, was=text)
         staging.overrule(rows.filter(text.ne_missing(pl.col("was"))))
         emptied.update(rows.filter(text.is_null())["origin"].drop_nulls().unique())
     staging.merge(settings.secrets)
+    screen_stored(store, settings.secrets)
     # Those files no longer match what is stored, so they are read again if the exclusion is lifted.
     outdated = among("origin", list(emptied))
     store.replace("sources", outdated, store.read("sources", outdated).with_columns(read_with=pl.lit("")))
@@ -155,8 +158,8 @@ def _tails(messages: pl.LazyFrame) -> pl.DataFrame:
     return ends.select(CONTEXT).collect(engine="streaming")
 
 
-def _identify(records: pl.DataFrame, secrets: SecretOptions) -> pl.DataFrame:
-    """Identity comes from text without the built-in secrets, so that an id can neither leak one nor change later."""
+def _identify(records: pl.DataFrame) -> pl.DataFrame:
+    """Identity comes from narrowly masked text, which no setting and no later release changes."""
     has_id = pl.col("source_id").is_not_null()
     records = records.with_columns(deleted=pl.col("deleted").fill_null(False))
     return pl.concat(
@@ -165,7 +168,7 @@ def _identify(records: pl.DataFrame, secrets: SecretOptions) -> pl.DataFrame:
             records.filter(~has_id).with_columns(identity=IDENTITY),
         ],
         how="diagonal",
-    ).with_columns(mask(pl.col("text"), secrets) if secrets.patterns else "text")
+    )
 
 
 def _key(name: pl.Expr) -> pl.Expr:

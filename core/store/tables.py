@@ -52,6 +52,8 @@ TABLES: dict[str, Columns] = {
     # Messages that `forget` erased in whole or in part. No export changes them again, except to delete them.
     # Beside their ids stand the other digests of `stages.tombstones`.
     "forgotten": {"message_id": pl.String},
+    # Stored messages in which a wide secret signal has found something, and the column where it is.
+    "suspects": {"message_id": pl.String, "field": pl.String},
     "parts": {
         "part_id": pl.String,
         "scope": pl.String,

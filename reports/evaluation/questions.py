@@ -14,6 +14,7 @@ from memsift.readers.io.fields import label
 from memsift.readers.reading import WRONG_SHAPE
 from memsift.transforms.ids import digest
 from memsift.transforms.schemas import TEXTS, Columns
+from memsift.transforms.secrets.labels import mask_label
 
 QUESTIONS: Columns = {
     "number": pl.Int64,  # its place in the file, from 1
@@ -40,6 +41,10 @@ def read_questions(path: Path, default_scope: str = "default") -> pl.DataFrame:
     questions = pl.DataFrame([{"number": number, **row} for number, row in enumerate(rows, 1)], schema=QUESTIONS)
     if questions.filter(SCORABLE).is_empty():
         raise MemsiftError(f"{path} has no question with evidence. Write one {_SHAPE} on each line.")
+    # A run record keeps the categories, and the store has its ids with the same stand-ins.
+    questions = questions.with_columns(
+        mask_label(pl.col("category")), pl.col("evidence").list.eval(mask_label(pl.element()))
+    )
     content = digest("scope", "question", pl.col("evidence").list.sort().list.join("\x1e"))
     keyed = questions.with_columns(key=content)
     return keyed.with_columns(key=digest("key", pl.int_range(pl.len()).over("key")))

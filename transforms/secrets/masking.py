@@ -2,34 +2,46 @@
 
 Polars picks out the few texts that could hold a secret. Only those are searched in Python, because telling a password
 from a remark about one takes look-around and checksums, which Polars' regex engine lacks.
+
+There are two sets of signals. A message without an id of its own is known by its text as the *narrow* set masks it, so
+what that set matches must never change. Every newer signal belongs to the *wide* set, which is applied afterwards.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import accumulate
 
 import polars as pl
+import polars.selectors as cs
 from pydantic import field_validator
 
 from memsift.transforms.options import Options
 from memsift.transforms.patterns import SECRET_MARKER
+from memsift.transforms.secrets import identity, nearby, places
 from memsift.transforms.secrets import phrases as secret_phrases
 from memsift.transforms.secrets import shapes as secret_shapes
-from memsift.transforms.secrets.shapes import Span
+from memsift.transforms.secrets.shapes import Detector, Span
 
 CONTEXT_MESSAGES = 3
 """How many earlier messages of a conversation can make a bare reply a secret."""
 
-_DETECTORS = (*secret_shapes.DETECTORS, *secret_phrases.DETECTORS)
+_NARROW = (*secret_shapes.DETECTORS, *secret_phrases.DETECTORS)
+# Where the rows of drafts, memories and messages name people.
+_NAMES = cs.by_name("speaker", "speaker_name", "source_username", "source_display_name", require_all=False)
+_SUBJECTS = cs.by_name("subject_names", require_all=False)
 
 
 class SecretOptions(Options):
-    """Additions to the built-in patterns, which cannot be switched off."""
+    """What is masked besides credentials, which always are."""
 
     patterns: tuple[str, ...] = ()
     """More regular expressions to mask, in Rust syntax: no look-around or backreferences."""
+    identity_numbers: bool = True
+    """Also mask IBANs, and national identity and passport numbers."""
+    mask_stored: bool = False
+    """Also mask, for good, what the table `suspects` lists in messages that are stored already."""
 
     @field_validator("patterns")
     @classmethod
@@ -51,7 +63,25 @@ class SecretOptions(Options):
 
 def mask(text: pl.Expr, options: SecretOptions) -> pl.Expr:
     """The text with each secret replaced by a marker such as `[secret:password]`."""
-    return text.cast(pl.String).map_batches(partial(_mask, options=options), pl.String, is_elementwise=True)
+    return mask_narrowly(text, options).map_batches(partial(_widen, options=options), pl.String, is_elementwise=True)
+
+
+def mask_narrowly(text: pl.Expr, options: SecretOptions) -> pl.Expr:
+    """The same by the narrow signals and the user's patterns alone."""
+    masked = partial(_mask, detectors=_NARROW, patterns=options.patterns)
+    return text.cast(pl.String).map_batches(masked, pl.String, is_elementwise=True)
+
+
+def _wide(options: SecretOptions) -> tuple[Detector, ...]:
+    return (*(identity.DETECTORS if options.identity_numbers else ()), *places.DETECTORS, *nearby.DETECTORS)
+
+
+def _widen(texts: pl.Series, options: SecretOptions, handles: frozenset[str] = frozenset()) -> pl.Series:
+    masked = _mask(texts, _wide(options), options.patterns, handles)
+    changed = masked.ne_missing(texts).arg_true()  # the narrow signals may read these anew
+    return masked.scatter(
+        changed, _mask(masked.gather(changed), (*_NARROW, *_wide(options)), options.patterns, handles)
+    )
 
 
 def held_secret(text: pl.Expr) -> pl.Expr:
@@ -59,14 +89,41 @@ def held_secret(text: pl.Expr) -> pl.Expr:
     return text.str.contains(SECRET_MARKER).fill_null(False)
 
 
-def holds_secret(text: pl.Expr, options: SecretOptions) -> pl.Expr:
-    """Whether the text has a secret, masked or not."""
-    return held_secret(mask(text, options))
+def holds_secret(text: pl.Expr, options: SecretOptions, *, wide: bool = False) -> pl.Expr:
+    """Whether text that memsift has worded has a secret, masked or not.
+
+    It names people by handles such as `cust116406`, so the names in the row's other columns are no secrets.
+    """
+    detectors = (*_NARROW, *_wide(options)) if wide else _NARROW
+
+    def holds(rows: pl.Series) -> pl.Series:
+        texts = rows.struct.field("text")
+        found = _mask(texts, detectors, options.patterns).str.contains(SECRET_MARKER).fill_null(False)
+        flagged = found.arg_true()
+        if flagged.is_empty():
+            return found
+        nameless = _without_names(rows.gather(flagged).struct.unnest(), options)
+        return found.scatter(flagged, _mask(nameless, detectors, options.patterns).str.contains(SECRET_MARKER))
+
+    row = pl.struct(text.cast(pl.String).alias("text"), _NAMES, _SUBJECTS)
+    return row.map_batches(holds, pl.Boolean, is_elementwise=True)
+
+
+def _without_names(rows: pl.DataFrame, options: SecretOptions) -> pl.Series:
+    """Each text without the handles that its row has in other columns, unless one is a secret all by itself."""
+    names = rows.select(names=pl.concat_list(pl.col("text").str.head(0), pl.exclude("text")))["names"]
+    distinct = names.explode().drop_nulls().unique()
+    harmless = set(distinct.filter(~_mask(distinct, _NARROW, options.patterns).str.contains(SECRET_MARKER)))
+    texts = []
+    for text, own in zip(rows["text"], names, strict=True):
+        handles = [re.escape(name.lstrip("@")) for name in own if name in harmless and re.search(r"\w[\d_]", name)]
+        texts.append(re.sub(rf"(?i)(?<![\w:])(?:{'|'.join(handles)})(?!\w)", "someone", text) if handles else text)
+    return pl.Series(texts, dtype=pl.String)
 
 
 def mask_messages(messages: pl.DataFrame, options: SecretOptions) -> pl.DataFrame:
-    """Mask `text`, also where only an earlier message shows it to be a secret. Conversations may be interleaved."""
-    messages = messages.with_columns(mask(pl.col("text"), options))
+    """Mask `text` narrowly, also where an earlier message gives a secret away. Conversations may be interleaved."""
+    messages = messages.with_columns(mask_narrowly(pl.col("text"), options))
     announced = messages.with_row_index("row").with_columns(announces=secret_phrases.announces(pl.col("text")))
     if not announced["announces"].any():
         return messages
@@ -85,19 +142,31 @@ def mask_messages(messages: pl.DataFrame, options: SecretOptions) -> pl.DataFram
         _cover(text, secret_phrases.in_reply(_blank_markers(text), prompt, direct=direct))
         for _, text, prompt, direct in replies.iter_rows()
     ]
-    texts = _mask(pl.Series(masked, dtype=pl.String), options)
+    texts = _mask(pl.Series(masked, dtype=pl.String), _NARROW, options.patterns)
     return messages.with_columns(messages["text"].clone().scatter(replies["row"], texts))
 
 
-def _mask(texts: pl.Series, options: SecretOptions) -> pl.Series:
-    # Joined into one pattern, the hints outgrow the regex engine's automaton and take four times as long.
-    hints = (*(detector.hint for detector in _DETECTORS), *options.patterns)
-    suspect = texts.to_frame("text").select(pl.any_horizontal(map(pl.col("text").str.contains, hints))).to_series()
-    texts, rows = texts.clone(), suspect.arg_true()
+def mask_widely(messages: pl.DataFrame, options: SecretOptions) -> pl.Series:
+    """The text of messages that `mask_messages` has seen, after the wide signals and the user's patterns."""
+    handles = frozenset(pl.concat([messages["speaker"], messages["speaker_name"]]).drop_nulls().unique())
+    texts = _widen(messages["text"], options, handles)
+    invited = nearby.invites(pl.col("text")).shift().over("scope", "conversation_id")
+    rows = messages.select((invited & pl.col("text").str.contains(nearby.MIXED)).arg_true()).to_series()
+    replies = [
+        _cover(text, _except(handles, text, nearby.in_reply(_blank_markers(text)))) for text in texts.gather(rows)
+    ]
+    return texts.scatter(rows, pl.Series(replies, dtype=pl.String))
+
+
+def _mask(
+    texts: pl.Series, detectors: Sequence[Detector], patterns: Sequence[str], handles: frozenset[str] = frozenset()
+) -> pl.Series:
+    texts, rows = texts.clone(), pl.int_range(len(texts), dtype=pl.UInt32, eager=True)
     # A marker can give its neighbours a new reading, so changed texts are searched again: masking twice equals once.
     while len(rows):
         pending = texts.gather(rows)
-        covered = {row: _cover(pending[row], spans) for row, spans in _find(pending, options).items()}
+        found = find(pending, detectors, patterns)
+        covered = {row: _cover(pending[row], _except(handles, pending[row], spans)) for row, spans in found.items()}
         changed = {row: text for row, text in covered.items() if text != pending[row]}
         if not changed:
             break
@@ -106,21 +175,31 @@ def _mask(texts: pl.Series, options: SecretOptions) -> pl.Series:
     return texts
 
 
-def _find(texts: pl.Series, options: SecretOptions) -> dict[int, list[Span]]:
+def _except(handles: frozenset[str], text: str, spans: list[Span]) -> list[Span]:
+    return [span for span in spans if span.kind == "custom" or text[span.start : span.end] not in handles]
+
+
+def find(texts: pl.Series, detectors: Sequence[Detector], patterns: Sequence[str] = ()) -> dict[int, list[Span]]:
     """The secrets of each row that has any. All patterns see the same text, so none can break up another's match."""
     found: dict[int, list[Span]] = defaultdict(list)
-    for detector in _DETECTORS:
-        for row, text, hints in _matches(texts, detector.hint):
+    # Joined into one pattern, the hints outgrow the regex engine's automaton and take four times as long.
+    hinted = texts.to_frame("text").select(
+        pl.col("text").str.contains(detector.hint).alias(str(at)) for at, detector in enumerate(detectors)
+    )
+    for detector, has_hint in zip(detectors, hinted, strict=True):
+        rows = has_hint.arg_true()
+        if detector.also and len(rows):
+            rows = rows.filter(texts.gather(rows).str.contains(detector.also))
+        for row, text, hints in _matches(texts, rows, detector.hint):
             found[row] += detector.find(_blank_markers(text), [start for start, _ in hints])
-    for pattern in options.patterns:
-        for row, _, matches in _matches(texts, _outside_markers(pattern)):
+    for pattern in map(_outside_markers, patterns):
+        for row, _, matches in _matches(texts, texts.str.contains(pattern).arg_true(), pattern):
             found[row] += [Span(start, end, "custom") for start, end in matches if start < end]
     return {row: spans for row, spans in sorted(found.items()) if spans}
 
 
-def _matches(texts: pl.Series, pattern: str) -> Iterator[tuple[int, str, list[tuple[int, int]]]]:
-    """Each row that matches, with its text and where each match starts and ends."""
-    rows = texts.str.contains(pattern).arg_true()
+def _matches(texts: pl.Series, rows: pl.Series, pattern: str) -> Iterator[tuple[int, str, list[tuple[int, int]]]]:
+    """Each of the rows, with its text and where each match starts and ends."""
     if rows.is_empty():
         return
     texts = texts.gather(rows)

@@ -24,7 +24,7 @@ from memsift.transforms.secrets.values import (
     words_at,
 )
 
-_PASSWORD = f"(?:{'|'.join(words('secrets/password_names'))})s?"
+PASSWORD = f"(?:{'|'.join(words('secrets/password_names'))})s?"
 # These also mean other things, so they need a firmer phrase or a more telling value.
 _PASS = r"pass|psk|clave|wi-?fi(?: key| code)?|(?:wlan|network|wpa2?) key|(?:backup|recovery) (?:codes?|key)"
 _LOGIN = r"(?:log|sign)[ -]?[io]n|creds|credentials?"
@@ -44,7 +44,7 @@ _SEED_WORD = r"[a-z]{3,8}\b"
 _NAME_START = r"(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z]))|(?=passw|kennw)|(?<=api)|(?<=auth)|(?<=db))"
 _NAME_END = r"""(?:['’]s(?= ))?\\?["'`*\]]{0,2}"""
 _NAME = (
-    rf"(?i){_NAME_START}(?:(?P<password>{_PASSWORD})|(?P<pass>{_PASS})|(?P<login>{_LOGIN})|(?P<key>{_KEY}))"
+    rf"(?i){_NAME_START}(?:(?P<password>{PASSWORD})|(?P<pass>{_PASS})|(?P<login>{_LOGIN})|(?P<key>{_KEY}))"
     rf"(?:(?<![a-z])|(?![a-z]))(?:[_-][a-z0-9]+(?=\w{{0,30}}[\"']? ?[:=]))*{_NAME_END}"
 )
 
@@ -218,7 +218,7 @@ def _digits_after(kind: str, names: str, digits: str) -> Detector:
     )
 
 
-_ANY_NAME = rf"{_PASSWORD}|{_PIN}|ssn|social security|api.?key|token|creds|credentials|wi-?fi (?:key|code|pass)"
+_ANY_NAME = rf"{PASSWORD}|{_PIN}|ssn|social security|api.?key|token|creds|credentials|wi-?fi (?:key|code|pass)"
 _NAMED_AFTERWARDS = (
     rf"(?: is| was| as| for|,? that['’]?s) (?:the|my|our|your|his|her) (?:[a-z'’-]+ ){{0,2}}(?:{_ANY_NAME})"
 )
@@ -248,7 +248,7 @@ def in_reply(text: str, prompt: str, *, direct: bool) -> list[Span]:
     is_code = value.text and (value.quoted or (alone and re.fullmatch(r"\d{3,}", value.text)))
     if (looks_secret(value.text) and (direct or alone)) or (direct and is_code):
         secrets.append(value)
-    elif direct and re.search(_PASSWORD, prompt.lower()):
+    elif direct and re.search(PASSWORD, prompt.lower()):
         value = words_at(text, value.start)
         if re.fullmatch(r"\S+|[a-z]+(?: [a-z]+){3,}", value.text) and _stands_alone(text, value):
             secrets.append(value)
@@ -271,5 +271,5 @@ DETECTORS = (
         rf"""(?i)(?<!\S)["'`“]?(\S{{4,100}}?)["'`”]?{_NAMED_AFTERWARDS}(?:{_QUALIFIER}|[^\w ]|$| lol)""",
         looks_secret,
     ),
-    Detector(rf"(?i){_PASSWORD}|{_PASS}|{_LOGIN}|{_KEY}", _after_names),
+    Detector(rf"(?i){PASSWORD}|{_PASS}|{_LOGIN}|{_KEY}", _after_names),
 )

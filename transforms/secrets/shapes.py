@@ -21,6 +21,7 @@ class Detector(NamedTuple):
 
     hint: str
     find: Callable[[str, list[int]], Iterator[Span]]
+    also: str = ""  # a second regex that the text must match
 
 
 def shape(kind: str, hint: str, pattern: str, check: Callable[[str], bool] = bool) -> Detector:
@@ -102,14 +103,14 @@ _FIXED_KEYS = (
 _FIXED_KEY = "|".join(_FIXED_KEYS)
 _START = r"(?<![A-Za-z0-9])"
 
-_KEY_HEADER = r"(?:BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?|PuTTY-User-Key-File-[0-9])"
+KEY_HEADER = r"(?:BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?|PuTTY-User-Key-File-[0-9])"
 _KEY_FOOTER = r"END [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?[-–— ]{0,5}(?<! )"
 _KEY_FIELD = r"(?:Proc-Type|DEK-Info|Version|Comment|Encryption|Key-Derivation|Argon2-\w+|\w+-Lines|Private-MAC): "
 _KEY_LINE = rf"(?:{_KEY_FIELD}.*|[A-Za-z0-9+/=]{{16,}}|[A-Za-z0-9+/=]+(?=\s+{_KEY_FIELD}))"
 _KEY_BREAK = r"(?:[\s>\"',]|\\[rn])*+"
 # Without its footer, a block runs as far as its lines look like a key's.
 _PRIVATE_KEY = (
-    rf"[-–—]{{0,5}}{_KEY_HEADER}(?:[-–— ]*+|: .*)(?:{_KEY_BREAK}{_KEY_LINE})++"
+    rf"[-–—]{{0,5}}{KEY_HEADER}(?:[-–— ]*+|: .*)(?:{_KEY_BREAK}{_KEY_LINE})++"
     rf"(?:[^-–—]{{0,200}}[-–— ]{{0,5}}{_KEY_FOOTER}|(?:\n|\\n)[A-Za-z0-9+/=]+(?=\n|$))?"
 )
 
@@ -145,8 +146,8 @@ def _cards(text: str, hints: list[int]) -> Iterator[Span]:
             yield Span(*match.span(), "card")
 
 
-DETECTORS = (
-    shape("private_key", _KEY_HEADER, _PRIVATE_KEY),
+KEYS = (
+    shape("private_key", KEY_HEADER, _PRIVATE_KEY),
     shape(
         "token",
         rf"(?:{_KEY_PREFIXES})[A-Za-z0-9_+/=$.-]{{12}}",
@@ -154,13 +155,6 @@ DETECTORS = (
         _is_key,
     ),
     shape("token", _FIXED_KEY, rf"{_START}(?:{_FIXED_KEY})(?![A-Za-z0-9])"),
-    # Most providers now issue a short prefix and a long random tail, so unlisted ones are caught too.
-    shape(
-        "token",
-        r"[_-][A-Za-z0-9]{32}",
-        r"(?<![\w/.=+-])(?:[A-Za-z][A-Za-z0-9]{0,11}[_-]){1,3}[A-Za-z0-9]{32}[\w-]*",
-        _is_prefixed_key,
-    ),
     shape("token", _AWS_ID, rf"{_AWS_ID}(?s:.){{0,80}}?(?<![\w/+])([A-Za-z0-9/+]{{40}})(?![\w/+])", is_random),
     shape("token", r"(?i)bearer\s", r"(?i)\bbearer\s+([\w.~+/=|-]{11,}[\w=])", _is_key),
     shape(
@@ -173,12 +167,25 @@ DETECTORS = (
     shape("token", _URL_PARAMETER, rf"{_URL_PARAMETER}([\w%+/=.~-]{{15,}}[\w=])", _is_key),
     shape("password", r"://\S*:\S+@", r"://[^\s:/]{0,100}:(?!\d+[/?#])([^\s\"'<>]{1,200})@(?=[\w\[$<{])", _is_real),
     shape("token", r"://[^\s/]{20,}@", r"://([\w-]{20,})@", is_random),
+)
+COMMANDS = (
     shape(
         "password",
         r" -[pPau]| --(?:user|auth)|(?i:identified )",
         rf"(?:{'|'.join(_COMMANDS)}){_ARGUMENT}",
         _is_real,
     ),
+)
+DETECTORS = (
+    *KEYS,
+    # Most providers now issue a short prefix and a long random tail, so unlisted ones are caught too.
+    shape(
+        "token",
+        r"[_-][A-Za-z0-9]{32}",
+        r"(?<![\w/.=+-])(?:[A-Za-z][A-Za-z0-9]{0,11}[_-]){1,3}[A-Za-z0-9]{32}[\w-]*",
+        _is_prefixed_key,
+    ),
+    *COMMANDS,
     shape("ssn", r"\d{3}[-–]\d\d[-–]\d{4}", rf"{_NUMBER_START}\d{{3}}[-–]\d\d[-–]\d{{4}}(?!-?[A-Za-z0-9])"),
     Detector(r"\d(?:[\s.,_–-]{0,3}\d){12}", _cards),
 )

@@ -73,6 +73,11 @@ def value_at(text: str, position: int) -> Value:
     return Value(start, "" if is_code or is_placeholder(value) or is_placeholder(bare) else value)
 
 
+def is_notation(value: str) -> bool:
+    """Whether the value names a standard, a quantity or an address."""
+    return bool(re.fullmatch(_NO_SECRET, value))
+
+
 def looks_secret(value: str) -> bool:
     """Whether no one would take the value for a word: it mixes letters with digits or symbols, or is a long number."""
     if len(value) < 4 or re.fullmatch(_NO_SECRET, value):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from memsift.transforms.secrets import phrases as secret_phrases
+from memsift.transforms.secrets.labels import mask_label
 from memsift.transforms.secrets.masking import (
     CONTEXT_MESSAGES,
     SecretOptions,
@@ -17,10 +18,11 @@ from memsift.transforms.secrets.masking import (
     holds_secret,
     mask,
     mask_messages,
+    mask_widely,
 )
 
 LINES = Path(__file__).with_name("secret_shapes.txt").read_text(encoding="utf-8").splitlines()
-SHAPES = [line.replace("\\n", "\n") for line in LINES if line and not line.startswith("#")]
+SHAPES = [line.replace("\\n", "\n").replace("\\t", "\t") for line in LINES if line and not line.startswith("#")]
 ALPHABETS = {
     "a": string.ascii_letters + string.digits,
     "d": string.digits,
@@ -55,11 +57,11 @@ def masked(text, *patterns):
 
 def chat(*texts, conversations=None):
     frame = pl.DataFrame({"text": texts, "conversation_id": conversations or ["c"] * len(texts)})
-    return frame.with_columns(scope=pl.lit("s"), speaker=pl.lit("ana"), role=pl.lit("user"))
+    return frame.with_columns(scope=pl.lit("s"), speaker=pl.lit("ana"), speaker_name=pl.lit("Ana"), role=pl.lit("user"))
 
 
 def masked_chat(frame):
-    return mask_messages(frame, SecretOptions())["text"].to_list()
+    return mask_widely(mask_messages(frame, SecretOptions()), SecretOptions()).to_list()
 
 
 @pytest.mark.parametrize("frame", ["{}", "I live in Turin. {} if you need it.", "here\n```\n{}\n```"])
@@ -89,6 +91,13 @@ def test_lookalikes_are_left_alone():
         ("PIN <d:4>, SSN <d:3>-<d:2>-<d:4>", "PIN [secret:pin], SSN [secret:ssn]"),
         ("<dashes>BEGIN RSA PRIVATE KEY<dashes>\n<a:64>\n<a:7>=\nI moved.", "[secret:private_key]\nI moved."),
         ("PuTTY-User-Key-File-3: rsa\nPublic-Lines: 1\n<a:4>\nPrivate-Lines: 1\n<a:64>", "[secret:private_key]"),
+        ("my password is X", "my password is [secret:password]"),
+        ("I have\n<dashes>BEGIN RSA PRIVATE KEY<dashes>", "I have\n[secret:private_key]"),
+        ("| a | password |\n| jira | <word>lamp |", "| a | password |\n| jira | [secret:password] |"),
+        ("I log in with mira.k and <word>_<d:3>.", "I log in with mira.k and [secret:password]."),
+        ("to DE89 3704 0044 0532 0130 00 now", "to [secret:iban] now"),
+        ("to NL91ABNA0417164300 from me", "to [secret:iban] from me"),
+        ("My passport is X<d:7> and ends in 2029", "My passport is [secret:identity] and ends in 2029"),
         ("密码是<word>42，明天见", "密码是[secret:password]，明天见"),
     ],
 )
@@ -130,6 +139,7 @@ def test_other_lengths_of_card_need_their_checksum(length):
         (["Please enter your PIN."], "<d:4>", "[secret:password]"),
         (["the password is"], "<word>", "[secret:password]"),
         (["wifi password"], "<word>!9", "[secret:password]"),
+        (["I can't log in to the portal"], "try <word><d:3>", "try [secret:password]"),
         (["password?"], "the usual one, <word>42", "the usual one, [secret:password]"),
         (["can you send me the password?", "one sec", "found it"], "<word>7", "[secret:password]"),
     ],
@@ -169,6 +179,36 @@ def test_later_layers_see_markers_and_third_person_text():
     texts = ["Ana's password is [secret:password]", fill("Ana's password is <word>"), "Ana forgot her password", None]
     assert apply(holds_secret, texts) == [True, True, False, False]
     assert apply(lambda text, _: held_secret(text), texts) == [True, False, False, False]
+
+
+def test_identity_numbers_can_be_switched_off():
+    texts = pl.Series("text", ["My passport number is X4830917", "NL91ABNA0417164300", "pw: Apollo13"]).to_frame()
+    left = texts.select(mask(pl.col("text"), SecretOptions(identity_numbers=False)))["text"]
+    assert left.to_list() == [*texts["text"][:2], "pw: [secret:password]"]
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_a_speakers_handle_is_no_password_unless_it_is_a_secret_by_itself(wide):
+    token = fill("ghp_<a:36>")
+    rows = [
+        ("mira116406", "The Wi-Fi mira116406 has is slow", False),
+        ("mira116406", "mira116406 forgot the Wi-Fi password", False),
+        ("mira116406", "mira116406's Wi-Fi password is Apollo13", True),
+        ("ana", "mira116406 forgot the Wi-Fi password", True),
+        (token, f"{token} keeps bees", True),
+    ]
+    drafts = pl.DataFrame(rows, ["speaker", "text", "held"], orient="row")
+    found = drafts.select(holds_secret(pl.col("text"), SecretOptions(), wide=wide)).to_series()
+    assert found.to_list() == drafts["held"].to_list()
+
+
+def test_labels_get_distinct_stand_ins_that_stay():
+    secret = [fill(f"chat-{shape}.json", n) for shape in ("ghp_<a:36>", "pw=<a:6>7 ") for n in range(2)]
+    plain = [fill(shape) for shape in ("msg_<a:40>", "4<d:15>", "cust116406", "exports/passwords/Chat2024.txt")]
+    once = apply(lambda label, _: mask_label(label), [*secret, *plain, None])
+    assert all(re.fullmatch(r"chat-(pw=)?masked-[a-p]{12} ?\.json", label) for label in once[:4])
+    assert (len(set(once[:4])), once[4:]) == (4, [*plain, None])
+    assert apply(lambda label, _: mask_label(label), once) == once
 
 
 def test_users_patterns_add_to_the_built_in_ones():
