@@ -4,7 +4,7 @@ SOURCE := cli core data flows reports transforms
 # The demo must stay within these. tests/cli/test_gate.py reads this line, and shows that each limit can fail.
 GATE_LIMITS := --fail-under recall@3=0.75 --fail-over stored_share=0.74
 
-.PHONY: demo test test-slow lint gate bench install
+.PHONY: demo test test-slow lint gate bench fit install
 
 demo: install  ## Run the whole job on the invented demo exports
 	$(BIN)/memsift demo
@@ -29,6 +29,10 @@ gate: install  ## Fail if the demo's recall is too low, or its store too large
 
 bench: install  ## Measure speed and memory; ONLY="speed ingest" picks some
 	$(BIN)/python -m benchmarks $(ONLY)
+
+fit: install  ## Fit the shipped models again; ONLY="selector" picks some. It needs spaCy's en_core_web_lg
+	$(BIN)/pip install --quiet --constraint constraints.txt 'peft>=0.17' 'spacy>=3.8,<3.9'
+	$(BIN)/python -m training $(ONLY)
 
 install: .venv/linked
 

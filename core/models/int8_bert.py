@@ -5,7 +5,7 @@ import json
 import os
 import uuid
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Self
@@ -17,8 +17,9 @@ import onnxruntime
 import polars as pl
 from huggingface_hub import cached_assets_path
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 
+from memsift.models.adapter import Adapter
 from memsift.models.hub import model_file
 
 GRAPH_VERSION = 2
@@ -30,9 +31,9 @@ class Int8Bert:
     """Mean vectors of texts, or a cross-encoder's logits for pairs of texts."""
 
     def __init__(self, graph: Path, tokenizer: Path, max_tokens: int) -> None:
-        self._tokenizer = Tokenizer.from_file(str(tokenizer))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(max_tokens)
+        self.tokenizer = Tokenizer.from_file(str(tokenizer))
+        self.tokenizer.no_padding()
+        self.tokenizer.enable_truncation(max_tokens)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # a batch for each core scales better than all cores on one batch
         self._session = onnxruntime.InferenceSession(
@@ -42,7 +43,7 @@ class Int8Bert:
         self.width: int = self._session.get_outputs()[0].shape[-1]
 
     @classmethod
-    def load(cls, model: str, max_tokens: int) -> Self | None:
+    def load(cls, model: str, max_tokens: int, adapter: Adapter | None = None) -> Self | None:
         """The model, converted on first use, or None if it is not a plain BERT."""
         config = read_json(model, "config.json") or {}
         shape = config.get("model_type"), config.get("hidden_act"), config.get("position_embedding_type", "absolute")
@@ -51,18 +52,35 @@ class Int8Bert:
         weights, tokenizer = model_file(model, "model.safetensors"), model_file(model, "tokenizer.json")
         if weights is None or tokenizer is None:
             return None
-        key = hashlib.sha256(f"{GRAPH_VERSION} {weights.resolve()} {weights.stat().st_mtime_ns}".encode()).hexdigest()
+        made_from = f"{GRAPH_VERSION} {weights.resolve()} {weights.stat().st_mtime_ns} {adapter and adapter.digest}"
+        key = hashlib.sha256(made_from.encode()).hexdigest()
         graph = cached_assets_path("memsift") / f"{key[:24]}.onnx"
         if not graph.exists():
             from memsift.models.int8_graph import build_graph
 
             partial = graph.with_name(uuid.uuid4().hex)
-            partial.write_bytes(build_graph(weights, config))
+            partial.write_bytes(build_graph(weights, config, adapter.weights if adapter else None))
             partial.replace(graph)
         return cls(graph, tokenizer, min(max_tokens, config["max_position_embeddings"]))
 
     def run(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> NDArray[np.float32]:
-        encodings = self._tokenizer.encode_batch_fast(list(texts))
+        encodings = self.tokenizer.encode_batch_fast(list(texts))
+        results = np.empty((len(encodings), self.width), dtype=np.float32)
+
+        def keep(rows: list[int], outputs: list[NDArray[np.float32]]) -> None:
+            # Averaged here, because the runtime's order of summing depends on the size of the batch.
+            results[rows] = outputs[0].mean(axis=1) if outputs[0].ndim == 3 else outputs[0]
+
+        self.in_batches(encodings, keep)
+        return results
+
+    def in_batches(
+        self,
+        encodings: Sequence[Encoding],
+        keep: Callable[[list[int], list[NDArray[np.float32]]], None],
+        **further_inputs: Sequence[Sequence[int]],
+    ) -> None:
+        """Run the graph on every core, and hand `keep` the rows of each batch with its outputs."""
         by_length = defaultdict(list)
         for row, encoding in enumerate(encodings):
             by_length[len(encoding)].append(row)
@@ -70,18 +88,17 @@ class Int8Bert:
         for length, rows in sorted(by_length.items(), reverse=True):
             size = max(1, BATCH_TOKENS // length)
             batches += [rows[start : start + size] for start in range(0, len(rows), size)]
-        results = np.empty((len(encodings), self.width), dtype=np.float32)
 
         def run_batch(rows: list[int]) -> None:
-            words = np.array([encodings[row].ids for row in rows], dtype=np.int64)
-            kinds = np.array([encodings[row].type_ids for row in rows], dtype=np.int64)
-            positions = np.arange(words.shape[1], dtype=np.int64)
-            [output] = self._session.run(None, {"word": words, "token_type": kinds, "position": positions})
-            # Averaged here, because the runtime's order of summing depends on the size of the batch.
-            results[rows] = output.mean(axis=1) if output.ndim == 3 else output
+            inputs = {
+                "word": [encodings[row].ids for row in rows],
+                "token_type": [encodings[row].type_ids for row in rows],
+                "position": range(len(encodings[rows[0]])),
+                **{name: [values[row] for row in rows] for name, values in further_inputs.items()},
+            }
+            keep(rows, self._session.run(None, {name: np.array(ids, dtype=np.int64) for name, ids in inputs.items()}))
 
         list(self._pool.map(run_batch, batches))
-        return results
 
 
 def read_json(model: str, name: str) -> Any:

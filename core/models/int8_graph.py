@@ -61,34 +61,60 @@ class _Graph:
         scale, bias = self.weight(f"{block}.LayerNorm.weight"), self.weight(f"{block}.LayerNorm.bias")
         return self.op("LayerNormalization", self.op("Add", x, y), scale, bias, epsilon=epsilon)
 
+    def layers(self, x: str, numbers: range, config: dict[str, Any]) -> str:
+        epsilon, head_count = config["layer_norm_eps"], config["num_attention_heads"]
+        for number in numbers:
+            layer = f"encoder.layer.{number}"
+            heads = self.int8_dense(x, *(f"{layer}.attention.self.{name}" for name in ("query", "key", "value")))
+            attended = self.op("MultiHeadAttention", *heads, num_heads=head_count, domain=RUNTIME_OPS)
+            [attended] = self.int8_dense(attended, f"{layer}.attention.output.dense")
+            x = self.add_and_norm(attended, x, f"{layer}.attention.output", epsilon)
+            [wide] = self.int8_dense(x, f"{layer}.intermediate.dense")
+            [narrow] = self.int8_dense(self.op("Gelu", wide, domain=RUNTIME_OPS), f"{layer}.output.dense")
+            x = self.add_and_norm(narrow, x, f"{layer}.output", epsilon)
+        return x
 
-def build_graph(weights: Path, config: dict[str, Any]) -> bytes:
-    """A graph from token ids to their vectors or, if the checkpoint has a classifier, to its logits."""
-    graph, epsilon = _Graph(weights), config["layer_norm_eps"]
+    def adapt(self, adapter: dict[str, Any]) -> None:
+        """Merge low-rank changes into the weights that are used from now on, and add the adapter's own."""
+        self.weights |= adapter
+        for layer in (name.removesuffix(".down") for name in adapter if name.endswith(".down")):
+            self.weights[f"{layer}.weight"] += adapter[f"{layer}.up"] @ adapter[f"{layer}.down"]
+
+
+def build_graph(weights: Path, config: dict[str, Any], adapter: dict[str, Any] | None = None) -> bytes:
+    """A graph from token ids to their vectors or, if the checkpoint has a classifier, to its logits.
+
+    With an adapter it gives the adapted vectors. One that leaves the lower layers alone is a branch on them: it also
+    reads each token's case, and the graph gives its vectors, its token labels and the checkpoint's own vectors.
+    """
+    graph, depth = _Graph(weights), config["num_hidden_layers"]
     inputs = {"word": ["batch", "token"], "token_type": ["batch", "token"], "position": ["token"]}
     word, kind, position = (graph.op("Gather", graph.weight(f"embeddings.{n}_embeddings.weight"), n) for n in inputs)
-    x = graph.add_and_norm(graph.op("Add", word, kind), position, "embeddings", epsilon)
+    x = graph.add_and_norm(graph.op("Add", word, kind), position, "embeddings", config["layer_norm_eps"])
 
-    for number in range(config["num_hidden_layers"]):
-        layer = f"encoder.layer.{number}"
-        heads = graph.int8_dense(x, *(f"{layer}.attention.self.{name}" for name in ("query", "key", "value")))
-        attended = graph.op("MultiHeadAttention", *heads, num_heads=config["num_attention_heads"], domain=RUNTIME_OPS)
-        [attended] = graph.int8_dense(attended, f"{layer}.attention.output.dense")
-        x = graph.add_and_norm(attended, x, f"{layer}.attention.output", epsilon)
-        [wide] = graph.int8_dense(x, f"{layer}.intermediate.dense")
-        [narrow] = graph.int8_dense(graph.op("Gelu", wide, domain=RUNTIME_OPS), f"{layer}.output.dense")
-        x = graph.add_and_norm(narrow, x, f"{layer}.output", epsilon)
-
-    if "classifier.weight" in graph.weights:
-        first = graph.op("Gather", x, graph.constant(0), axis=1)
-        x = graph.dense(graph.op("Tanh", graph.dense(first, "pooler.dense")), "classifier")
+    if adapter is None:
+        outputs = [graph.layers(x, range(depth), config)]
+        if "classifier.weight" in graph.weights:
+            first = graph.op("Gather", outputs[0], graph.constant(0), axis=1)
+            outputs = [graph.dense(graph.op("Tanh", graph.dense(first, "pooler.dense")), "classifier")]
+    elif shared := min(int(name.split(".")[2]) for name in adapter if name.endswith(".down")):
+        x = graph.layers(x, range(shared), config)
+        unadapted = graph.layers(x, range(shared, depth), config)
+        graph.adapt(adapter)
+        inputs["case"] = ["batch", "token"]
+        cased = graph.op("Add", x, graph.op("Gather", graph.weight("case.weight"), "case"))
+        adapted = graph.layers(cased, range(shared, depth), config)
+        outputs = [adapted, *graph.int8_dense(adapted, "tags"), unadapted]
+    else:
+        graph.adapt(adapter)
+        outputs = [graph.layers(x, range(depth), config)]
 
     model = helper.make_model(
         helper.make_graph(
             graph.nodes,
             "bert",
             [helper.make_tensor_value_info(name, TensorProto.INT64, shape) for name, shape in inputs.items()],
-            [helper.make_tensor_value_info(x, TensorProto.FLOAT, None)],
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
             graph.constants,
         ),
         opset_imports=[helper.make_opsetid("", 18), helper.make_opsetid(RUNTIME_OPS, 1)],
