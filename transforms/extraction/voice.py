@@ -1,132 +1,208 @@
-"""The first person into the third: who is named, who is "they", and when the result cannot be trusted."""
+"""The first person into the third: who is named, which verbs agree, and when only a quote is safe."""
 
 import polars as pl
 
-from memsift.transforms.extraction.agreement import conjugate
-from memsift.transforms.extraction.grammar import AUXILIARY, RELATION, SUBORDINATOR, rewrite
-from memsift.transforms.extraction.tokens import ahead, back, latest, seen, tokenize
+from memsift.transforms.english.lexicon import (
+    AUXILIARIES,
+    I_FORMS,
+    PLURAL,
+    SECOND_PERSON,
+    SINGULAR,
+    THEY,
+    VERBS,
+    capitalised,
+    is_past,
+    third_person,
+)
+from memsift.transforms.english.people import PERSON, is_relation
+from memsift.transforms.english.words import (
+    CLASS,
+    LOWER,
+    PLACE,
+    WRITTEN,
+    ahead,
+    anywhere,
+    back,
+    following,
+    joined,
+    latest,
+    numbered,
+    seen,
+)
 
-_JOINT_I = "i_"  # stands for the "I" of "Alice and I", whose verb is plural already
-_COMPANION = (
-    rf"(?:(?i:my|our) (?:[\w-]+ {RELATION}s?|[\w-]+)(?: \p{{Lu}}\w+)?|\p{{Lu}}\w+(?: \p{{Lu}}\w+)?"
-    rf"|(?i:the|an?|some) (?:\w+ )?(?:{RELATION}|team|family)s?|you|he|she)"
-)
-_CLAUSE_START = (
-    rf"(?:^|\b(?:{SUBORDINATOR}|and|but|think|what|how|\w+day|week|month|year|\d{{4}}|[a-z]{{3,}}[^su\W]s) |[,:] | - )"
-)
-_JOINT_SUBJECTS = (
-    (rf"^(?i:me|I|myself) and ({_COMPANION}) ({AUXILIARY}|\w+ed|went|got|met|just|both|l[io][vk]e)\b", "$1 and I $2"),
-    (rf" me and (my \w+) ({AUXILIARY}|\w+ed|went|got|met)\b", f" {_JOINT_I} and $1 $2"),
-    (rf"({_CLAUSE_START}{_COMPANION},? (?:and|&)) I\b", f"$1 {_JOINT_I}"),
-    (r"\band I (are|were|both)\b", f"and {_JOINT_I} $1"),
-    (rf"\b{_JOINT_I} am\b", "I am"),
-    (rf"\b[Mm]y ([\w-]+(?: [\w-]+){{0,2}}?) and {_JOINT_I}", f"{_JOINT_I} and my $1"),
-)
-_HABIT = r"\b(?:every|usually|always|often|sometimes|a lot|daily|mostly|rarely|a (?:day|week|month))\b"
-_ONCE = r"\b(?:19|20)\d\d\b|\b(?:just|recently|ago|last|yesterday|finally)\b"
+# Letters of a dead script stand for names until the dates are resolved, since April may be a person.
+FULL_NAME, GIVEN_NAME, LISTENER, UNDATED = (chr(0x10000 + number) for number in range(4))
 
-# What follows the name that replaces each word.
-_ENDINGS = {
-    **dict.fromkeys(("i", _JOINT_I, "me", "you"), ""),
-    **dict.fromkeys(("my", "mine", "our", "ours", "your", "yours"), "'s"),
-}
+_ENDINGS = {"i": "", "i'm": " is", "im": " is", "i've": " has", "ive": " has", "i'll": " will", "i'd": " would"}
+_ENDINGS |= {"me": "", "my": "'s", "mine": "'s", "you": "", "your": "'s"}
 _PRONOUNS = {
-    "i": "they", "me": "them", "my": "their", "mine": "theirs", "myself": "themself", "yourself": "themself",
-    "we": "they", "us": "them", "our": "their", "ours": "theirs", "ourselves": "themselves",
+    "i": "they", "i'm": "they are", "im": "they are", "i've": "they have", "ive": "they have", "i'll": "they will",
+    "i'd": "they'd", "me": "them", "my": "their", "mine": "theirs", "myself": "themself",
+    **{word: word.replace("we", "they") for word in PLURAL[:5]},
+    "us": "them", "our": "their", "ours": "theirs", "ourselves": "themselves",
 }  # fmt: skip
-_SECOND_PERSON = ("you", "your", "yours", "yourself")
-_FIRST_PLURAL = ("we", "us", "ourselves")
-_BEFORE_SUBJECT = ("", ",", "-", "and", "but", "hope", "know", "think", "glad", "sure", "bet", "say", "said")
-_THIRD_PLURAL = ("they", "them", "their")
-# "Mei Tanaka" is "Mei" the second time, and "Dr Tanaka" stays whole.
-_GIVEN_NAME = r"^(\p{Lu}\p{Ll}+) \p{Lu}"
-_TITLED = r"^(?:Dr|Mr|Mrs|Ms|Mx|Prof|Aunt|Uncle|The|Big|Little)\b"
-_PERSONS = ("i", _JOINT_I, "he", "she", *_SECOND_PERSON, *_FIRST_PLURAL)
-_EMBEDDING = ("it", "think", "know", "hope")
+_AFTER_NAME = {
+    "am": "is", "are": "is", "were": "was", "have": "has", "do": "does", "don't": "doesn't", "dont": "doesn't",
+    "haven't": "hasn't", "havent": "hasn't", "wanna": "wants to", "gotta": "has to",
+}  # fmt: skip
+_AFTER_THEY = {"am": "are", "was": "were", "wasn't": "weren't"}
+_UNCHANGING = r"n't$|^(?:was|cannot|cant|wont|didnt|wasnt|couldnt|wouldnt|can|could|will|would|should|might|may|must)$"
+_FUNCTION_WORDS = ("determiner", "pronoun", "preposition", "subordinator", "conjunction")
+_ADVERB = (CLASS == "adverb") & ~LOWER.is_in(["not", *AUXILIARIES])
+_CONTRACTED = LOWER.str.contains(r"'(?:m|ve|ll|d|re)$|^(?:im|ive|its|thats|theres|hes|shes|theyre)$")
 
 
-def third_person(frame: pl.DataFrame, column: str) -> pl.DataFrame:
-    """Add `rewritten`: `column` as said of `name` to `listener`. It is null where the rewrite might be wrong.
+def restore_subject(words: pl.DataFrame) -> pl.DataFrame:
+    """Put back the "I" of "moved to Leeds", and the "I'm" of "moving to Leeds"."""
+    leading = ~seen(~_ADVERB)
+    verb = leading & ~_ADVERB
+    finite = CLASS.is_in(VERBS) | is_past(LOWER)
+    state = anywhere(leading & pl.col("lacks_am")) | (CLASS == "gerund")
+    dropped = anywhere(leading & pl.col("speakers")) & ~PERSON & ~LOWER.is_in([*SINGULAR, *PLURAL, "is", "has"])
+    # In "Moving house was hard" and "Drew from sales left", a later verb shows that nothing was dropped.
+    ends = CLASS.is_in(["conjunction", "subordinator", "pronoun"]) | ~pl.col("is_word")
+    later_verb = following(CLASS.is_in(["present", "past"]), CLASS.is_in(["present", "past"]) | ends).fill_null(False)
+    subject = (
+        pl.when(LOWER == "am")
+        .then(pl.lit("I"))
+        .when(state)
+        .then(pl.when(CLASS.is_in(["gerund", "adjective", "participle", "past", "preposition"])).then(pl.lit("I'm")))
+        .when((CLASS == "participle") & ~is_past(LOWER))
+        .then(pl.lit("I've"))
+        .when(finite)
+        .then(pl.lit("I"))
+    )
+    words = words.with_columns(restored=pl.when(verb & dropped & ~later_verb).then(subject))
+    words = words.with_columns(pl.col("restored").max().over("unit"))
+    opening = pl.col("restored").is_not_null() & (PLACE == 0)
+    added = words.filter(opening).with_columns(
+        written="restored",
+        word=pl.col("restored").str.to_lowercase(),
+        word_class=pl.lit("pronoun", words.schema["word_class"]),
+        place=pl.lit(-1, pl.Int64),
+        subject=True,
+        speakers=False,
+    )
+    rest = words.with_columns(
+        gap=pl.when(opening).then(pl.lit(" ")).otherwise("gap"),
+        written=pl.when(opening).then(_uncapitalised()).otherwise(WRITTEN),
+    )
+    return numbered(pl.concat([added, rest]).sort("unit", "place").drop("restored"))
 
-    `named` says whether the speaker's name comes before any "they" that stands for them.
+
+def voices(words: pl.DataFrame) -> pl.DataFrame:
+    """For each `unit`, the `claim` as the speaker put it, and `told`, the same of them, which is null where in doubt.
+
+    `reported` says that `told` has to follow "Ana said". The words carry `has_listener` and `habit`.
     """
-    text = pl.col(column)
-    habit = text.str.contains(_HABIT) & ~text.str.contains(_ONCE)
-    claims = frame.select("row", "name", "listener", column, habit=habit).drop_nulls(column)
-    tokens = conjugate(_mark_subjects(_choose_names(tokenize(claims, rewrite(text, *_JOINT_SUBJECTS)))))
-    space = pl.when(pl.col("token").str.starts_with(" ")).then(pl.lit(" ")).otherwise(pl.lit(""))
-    output = pl.when(~pl.col("elided")).then(pl.coalesce(space + pl.coalesce("person", "agreed"), "token"))
-    rewritten = (
-        tokens.select("row", "named", output=output, doubt=pl.col("unknown_person") | pl.col("unknown_verb"))
-        .group_by("row")
-        .agg(pl.col("output").str.join(), pl.col("doubt").any(), pl.col("named").first())
-        .select("row", "named", rewritten=pl.when(~pl.col("doubt")).then("output"))
+    words = _with_verbs(_with_persons(words))
+    opens_as_name = PERSON | (CLASS == "name") | (pl.col("capital") & ~CLASS.is_in([*_FUNCTION_WORDS, "gerund"]) & (
+        ahead(CLASS.is_in(VERBS) | _ADVERB | LOWER.is_in(["'s", "from"])) & ~LOWER.is_in([*THEY, "it", "there"])
+    ))  # fmt: skip
+    speaker = LOWER.is_in([*SINGULAR, *PLURAL])
+    words = words.with_columns(
+        reported=pl.when(anywhere(speaker))
+        .then(anywhere(LOWER.is_in(PLURAL) & ~seen(LOWER.is_in(SINGULAR))))
+        .otherwise(~anywhere((PLACE == 0) & opens_as_name)),
+        guard=pl.when((PERSON | pl.col("literal")) & pl.col("is_word")).then(pl.lit(UNDATED)).otherwise(pl.lit("")),
     )
-    return frame.join(rewritten, on="row", how="left", maintain_order="left")
-
-
-def _choose_names(tokens: pl.DataFrame) -> pl.DataFrame:
-    """Add `person`. The speaker is named first, and is "they" afterwards unless that could mean someone else."""
-    word, name = pl.col("word"), pl.col("name")
-    second, plural, joint = word.is_in(_SECOND_PERSON), word.is_in(_FIRST_PLURAL), word == _JOINT_I
-    tokens = tokens.with_columns(
-        acted=seen(word.is_in(["i", "me"])),
-        mentioned=seen(word.is_in(["i", "me", "my", "mine", _JOINT_I]) | ((word == "our") & (pl.col("place") == 0))),
-        other_person=seen(pl.col("relation") | pl.col("capital") & (pl.col("place") > 0) | word.is_in(["he", "she"])),
-        latest_person=latest(word, word.is_in(_PERSONS) | pl.col("group") | pl.col("relation")),
-        other_group=seen(pl.col("group") | second | plural | joint),
-        any_they=word.is_in(_THIRD_PLURAL).any().over("row"),
-        ending=word.replace_strict(_ENDINGS, default=None),
-        pronoun=word.replace_strict(_PRONOUNS, default=None),
+    ordinary = CLASS.is_in([*_FUNCTION_WORDS, "adverb"])
+    as_typed = (
+        pl.when(pl.col("reported") & (PLACE == 0) & ~opens_as_name)
+        .then(_uncapitalised())
+        .when((PLACE == 0) & ordinary)
+        .then(capitalised(WRITTEN))
+        .otherwise(WRITTEN)
     )
-    mentioned, ending, pronoun = pl.col("mentioned"), pl.col("ending"), pl.col("pronoun")
-    # In "Ana's sister says they are late" it is the sister who is late, and in "Ana's budget for their trip" it is Ana.
-    known = pl.col("acted") | (mentioned & ~pl.col("other_person"))
-    beside_name = (word == "i") & (back(pl.col("capital")) | (back(word == "and") & back(pl.col("capital"), 2)))
-    beside_name &= ~back(pl.col("preposition"), 3)
-    tokens = tokens.with_columns(
-        clear=(known & ~pl.col("other_group") & ~pl.col("any_they") & ~beside_name)
-        | back(joint, 2)
-        | ((word == "my") & (pl.col("latest_person") == "i")),
-        named=~((plural | ((word == "our") & (pl.col("place") > 0))) & ~mentioned).any().over("row"),
-        given=pl.when(~name.str.contains(_TITLED)).then(name.str.extract(_GIVEN_NAME)),
-    )
-    shared = (word == "our") & (pl.col("place") > 0) & (mentioned | ~pl.col("named")) & ~pl.col("any_they")
-    short_name = pl.when(mentioned | ~pl.col("named")).then("given")
-    return tokens.with_columns(
-        person=pl.when(second & ending.is_not_null())
-        .then(pl.col("listener") + ending)
-        .when(pronoun.is_not_null() & (pl.col("clear") | ending.is_null() | shared))
-        .then(pronoun)
-        .otherwise(pl.coalesce(short_name, name) + ending),
-        unknown_person=(second & pl.col("listener").is_null())
-        | ((plural | ~pl.col("named")) & pl.col("any_they"))
-        | ((word == "you") & pl.col("after").is_in(["guys", "two"]))
-        | ((word == "yourself") & ~seen(word == "you"))
-        | (word == "yourselves"),
+    is_clause = (pl.col("subject") | (PERSON & (PLACE == 0))).any() & (CLASS.is_in(VERBS) | _CONTRACTED).any()
+    is_clause |= LOWER.is_in(I_FORMS).first() | (pl.col("opens_as_name").first() & CLASS.is_in(VERBS).any())
+    asks = (LOWER == "?").any() | (CLASS.first().is_in(["infinitive", "modal"]) & ~pl.col("opens_as_name").first())
+    return (
+        words.with_columns(
+            told=pl.coalesce("swapped", "agreed", as_typed + pl.col("guard")), opens_as_name=opens_as_name
+        )
+        .group_by("unit", maintain_order=True)
+        .agg(
+            pl.col("row", "fact", "borrowed", "reported").first(),
+            claim=joined(WRITTEN + pl.col("guard")),
+            told=pl.when(is_clause & ~asks & ~pl.col("doubt").any()).then(joined(pl.col("told"))),
+            asks=(LOWER == "?").any(),
+            first=pl.col("start").min(),
+            last=(pl.col("start") + WRITTEN.str.len_chars()).last(),
+        )
     )
 
 
-def _mark_subjects(tokens: pl.DataFrame) -> pl.DataFrame:
-    """Add the `number` that a rewritten subject demands of its verb, and whether the subject is `elided`."""
-    word, before, after = pl.col("word"), pl.col("before"), pl.col("after")
-    is_i = word == "i"
-    # "I cook and I bake" needs no second subject while the first clause is still the only one.
-    interrupts = pl.col("opens_clause") | (pl.col("auxiliary") & (before != "i")) | word.is_in(_EMBEDDING)
-    interrupts |= back(word.is_in(["and", "but", "so"])) & word.is_in(["my", "our", "the"])
-    only_clause = seen(is_i & (pl.col("place") == 0)) & ~seen(interrupts & (pl.col("place") > 0))
-    tokens = tokens.with_columns(
-        elided=is_i & only_clause & back(word.is_in(["and", "but"])) & ~back(pl.col("modal"), 2)
+def _with_persons(words: pl.DataFrame) -> pl.DataFrame:
+    """Add `swapped`. The speaker is named first, and is "they" afterwards unless that could mean someone else."""
+    singular, plural, someone = LOWER.is_in(SINGULAR), LOWER.is_in(PLURAL), PERSON | is_relation()
+    # "You" is often anyone, so it is the listener only where it opens a statement that also has the speaker.
+    listener = (
+        (PLACE == 0) & LOWER.is_in(["you", "your"]) & pl.col("has_listener") & anywhere(LOWER.is_in(["me", "my"]))
+    )
+    named = seen(singular)
+    clear = named & ~anywhere(LOWER.is_in(THEY)) & ~seen(someone | plural | listener)
+    clear |= (LOWER == "my") & latest(LOWER.is_in(I_FORMS), singular | plural | someone) & ~anywhere(LOWER.is_in(THEY))
+    perfect = (LOWER == "i'd") & following(CLASS.is_in(["participle", "past"]) | (LOWER == "better"), ~_ADVERB)
+    ending = pl.when(perfect).then(pl.lit(" had")).otherwise(LOWER.replace_strict(_ENDINGS, default=None))
+    words = words.with_columns(
+        swapped=pl.when(listener)
+        .then(LISTENER + ending)
+        .when(plural | (singular & clear) | (LOWER == "myself"))
+        .then(LOWER.replace_strict(_PRONOUNS, default=None))
+        .when(singular)
+        .then(pl.when(named).then(pl.lit(GIVEN_NAME)).otherwise(pl.lit(FULL_NAME)) + ending)
+    )
+    return words.with_columns(
+        doubt=(LOWER.is_in(SECOND_PERSON) & pl.col("swapped").is_null())
+        | (plural & anywhere(LOWER.is_in(THEY)))
+        | ((LOWER == "myself") & ~named)
+        | (LOWER.is_in(["he", "she", *THEY]) & (PLACE == 0))
+        | (singular & CLASS.is_in(["noun", "name", "number"]) & LOWER.is_in(["i", "mine"]))
+        | ((LOWER == "let") & ahead(LOWER == "'s"))
     )
 
-    opens_clause = before.is_in(_BEFORE_SUBJECT) | back(pl.col("opens_clause"))
-    verb_follows = ahead(pl.col("auxiliary") | pl.col("past")) & ~back(pl.col("preposition"))
-    verb_follows |= after.is_in(["are", "were"]) & (before == "like")
-    you_act = (word == "you") & (opens_clause | verb_follows) & (after != "")
-    return tokens.with_columns(
-        number=pl.when(is_i & (pl.col("person") == "they") & ~pl.col("elided"))
-        .then(pl.lit("plural"))
-        .when(is_i | you_act)
-        .then(pl.lit("singular")),
-        other_subject=(word == _JOINT_I) | (pl.col("opens_clause") & ~word.is_in(["i", "as", "so", "since"])),
+
+def _with_verbs(words: pl.DataFrame) -> pl.DataFrame:
+    """Add `agreed`: the new form of each verb whose subject was "I"."""
+    after_and = back(LOWER.is_in(["and", "&"]))
+    joint = (after_and & back(pl.col("subject")) & back(pl.col("subject"), 2)) | ahead(LOWER.is_in(["and", "both"]))
+    joint |= after_and & ahead(LOWER.is_in(["are", "were"]))
+    is_subject = (LOWER == "i") | ((LOWER == "you") & pl.col("swapped").is_not_null())
+    words = words.with_columns(
+        joint=joint, single=is_subject & ~joint, as_they=pl.col("swapped").str.starts_with("they")
     )
+    own_verb = latest(pl.col("single"), ~_ADVERB).fill_null(False) & ~_ADVERB
+    last_is_own = latest(own_verb & ~LOWER.is_in(AUXILIARIES) & (CLASS == "present"), CLASS.is_in(VERBS)).fill_null(
+        False
+    )
+    further = pl.col("speakers") | back(pl.col("speakers") & _ADVERB) | (last_is_own & (CLASS == "present"))
+    further &= third_person(LOWER).is_not_null() | LOWER.is_in(list(_AFTER_NAME))
+    further &= CLASS.is_in(VERBS) & latest(LOWER.is_in(["and", "but", "or", ",", "so", "&"]), ~_ADVERB).fill_null(False)
+    further &= latest(~pl.col("joint"), LOWER.is_in(I_FORMS)).fill_null(False)
+    as_they = latest(pl.col("as_they"), LOWER.is_in(I_FORMS)).fill_null(False)
+    words = words.with_columns(own_verb=own_verb, agrees=own_verb | further, as_they=as_they)
+
+    # "I read" is a past unless it tells of a habit.
+    past = is_past(LOWER) & ~(third_person(LOWER).is_not_null() & (CLASS != "past") & pl.col("habit"))
+    stays = past | LOWER.str.contains(_UNCHANGING) | (CLASS.is_in(["past", "modal"]) & third_person(LOWER).is_null())
+    regular = pl.when(CLASS == "present").then(LOWER.str.extract(r"^[a-z]*[^sxzhy\W]$", 0) + "s")
+    after_name = pl.coalesce(
+        LOWER.replace_strict(_AFTER_NAME, default=None),
+        pl.when(stays).then(WRITTEN).otherwise(pl.coalesce(third_person(LOWER), regular)),
+    )
+    agreed = pl.when("as_they").then(LOWER.replace_strict(_AFTER_THEY, default=None)).otherwise(after_name)
+    words = words.with_columns(agreed=pl.when("agrees").then(agreed))
+    unknown_verb = pl.col("own_verb") & ~pl.col("as_they") & pl.col("agreed").is_null()
+    inverted = (LOWER == "i") & back(LOWER.is_in(["am", "do", "can", "should", "did", "could"]))
+    stranded = pl.col("single") & following(PLACE, ~_ADVERB).is_null()
+    # "...the songs Noor and I write" may have one subject or two.
+    unsure = (
+        pl.col("single") & after_and & back(PERSON | is_relation(), 2) & ~pl.col("subject") & ahead(CLASS == "present")
+    )
+    left_over = (LOWER == "am") & pl.col("agreed").is_null() & ~back(CLASS == "number")
+    return words.with_columns(doubt=pl.col("doubt") | unknown_verb | inverted | stranded | unsure | left_over)
+
+
+def _uncapitalised() -> pl.Expr:
+    return pl.when(WRITTEN.str.contains(r"^\p{Lu}[\p{Ll}'’]*$")).then(WRITTEN.str.to_lowercase()).otherwise(WRITTEN)

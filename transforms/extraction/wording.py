@@ -1,93 +1,136 @@
-"""The text of a memory: a rewrite where that is safe, else an attributed quote."""
+"""The text of a memory: a rewrite where that is safe, and else an attributed quote."""
 
 import polars as pl
 
-from memsift.transforms.extraction.cleaning import unshield
-from memsift.transforms.extraction.grammar import (
-    ADVERBS,
-    AUXILIARY,
-    FIRST_PERSON,
-    PARTICULAR,
-    PAST_VERB,
-    PREPOSITION,
-    capitalised,
-    opens_with_name,
-    uncapitalised,
-)
-from memsift.transforms.extraction.voice import third_person
-from memsift.transforms.patterns import listed
+from memsift.transforms.english.lexicon import capitalised
+from memsift.transforms.extraction.voice import FULL_NAME, GIVEN_NAME, LISTENER, UNDATED
+from memsift.transforms.patterns import same_as_previous
 
-_FORMULA = r"(?i)^(?:thanks?|congrat\w+|sorry|glad|hope|good luck)\b"  # has no third person
-# The "you" of "it lets you relax" is anyone, so the listener's name would make it false.
-_GENERIC_YOU = (
-    r"(?i)\b(?:when|if|whenever|where|once|until|how|what|way|(?:let|make|help|give|allow|keep|take)s?|making) you\b"
-    r"|\byou (?:can|never|just|get|have to|need|feel|know)\b"
-)
-# After "Ana said", these would be taken for Ana.
-_STRANGER = r"(?i)\b(?:he|she|they)\b|^(?:\S+ ){0,3}(?:his|her|their)\b"
-_OPINION = rf"(?i)\b(?:{listed('extraction/praise')}|good|best|bad|worst|must|should|seems?|looks?|feels?)\b"
-# How an assistant words a memory that it adds.
-_OF_THE_USER = r"^(?:The u|U)ser(?:'s| (?:\w+ly )?(?:\w+s|\w+ed|will|can|cannot|would))\b"
-_PERSONAL_YOU = rf"{FIRST_PERSON}|^(?i:your)\b.*(?:{PARTICULAR})|^(?i:you)\b.*\d"
+LEANS_FROM, JOINS_FROM = 0.6, 0.5
+JOINED_CHARS = 240
+BODY, QUOTE, CLAIM = pl.col("body"), pl.col("quote"), pl.col("claim")
+
+_ATTACHMENT = r"^\[(?<what>[^:\]]+): (?:an? (?:photo\w*|picture|image) of )?(?<shows>.+)\]$"
+_SUREST = 0.95  # 1 is kept for trusted input
+_HEDGE = r"(?i)\b(?:maybe|might|perhaps|probably|possibly|I (?:think|guess|suppose|heard)|not sure|apparently)\b"
 
 
-def add_body(frame: pl.DataFrame) -> pl.DataFrame:
-    """Add `body`: the claim in the third person, or as it was said if it has to be a `quote`."""
-    claim = pl.col("claim")
-    rewritable = pl.col("reason").is_null() & pl.col("english") & pl.col("reported").is_null() & ~pl.col("unmerged")
-    rewritable &= ~pl.col("trusted") & ~pl.col("no_clause") & ~claim.str.contains(_FORMULA)
-    rewritable &= ~(pl.col("dangling") & claim.str.contains(_STRANGER) & ~claim.str.contains(r"\b(?:I|me|[Mm]y)\b"))
-    frame = frame.with_columns(
-        told=pl.when(rewritable).then(claim),
-        listener=pl.when(claim.str.contains(_PERSONAL_YOU) & ~claim.str.contains(_GENERIC_YOU)).then("listener"),
+def with_bodies(facts: pl.DataFrame) -> pl.DataFrame:
+    """Add `body`, which is the memory before its dates, names and attribution, and say whether it is a `quote`."""
+    statement, unmerged = pl.col("statement"), ~pl.col("merged").fill_null(True)
+    note = statement.str.extract_groups(_ATTACHMENT).struct
+    shared = pl.format(f"{FULL_NAME} shared a {{}}: {{}}", note["what"], note["shows"])
+    shared = shared.str.replace(r" a ([aeiou])", " an $1").str.replace(
+        " shared an? (?:photo|image|picture):", " shared a photo of"
     )
-    return third_person(_mark_names(frame), "told").with_columns(
-        quote=pl.col("rewritten").is_null() & ~pl.col("trusted"),
-        body=pl.coalesce("rewritten", capitalised(claim).str.replace("^Let us ", "Let's ")),
+    # A bare "When?" asks about what the speaker has just said.
+    dates_it = unmerged & pl.col("question").str.contains(r"(?i)^\W*(?:\w+,? )?when\W*$")
+    dates_it &= same_as_previous("part_id", "speaker") & pl.col("told").shift().is_not_null()
+    facts = facts.with_columns(
+        dates_it=dates_it.fill_null(False),
+        leans=((pl.col("leans") >= LEANS_FROM) & pl.col("borrowed").is_null() & pl.col("merged").is_null()).fill_null(
+            False
+        )
+        & (pl.col("fact") == 0)
+        & ~pl.col("attached"),
+    )
+    dates_it, when = pl.col("dates_it"), CLAIM.str.head(1).str.to_lowercase() + CLAIM.str.slice(1)
+    told = (
+        pl.when("attached")
+        .then(shared)
+        .when(dates_it)
+        .then(pl.format("{} {}", pl.col("told").shift(), when))
+        .when(~unmerged & ~pl.col("instruction"))
+        .then("told")
+    )
+    asked = pl.format('Asked "{}", {} answered: "{}"', "question", pl.lit(FULL_NAME), CLAIM)
+    foreign_reply = pl.format('Asked "{}", {} answered: "{}"', "question", pl.lit(FULL_NAME), "text")
+    facts = facts.with_columns(
+        told=told, framed=(unmerged & ~dates_it) | (~pl.col("english") & pl.col("question").is_not_null())
+    )
+    body = pl.when(unmerged & ~dates_it).then(asked).when("framed").then(foreign_reply)
+    own_sources = pl.col("source_message_ids").list.head(pl.col("source_message_ids").list.len() - 1)
+    unanswered = pl.col("question").is_not_null() & pl.col("merged").is_null() & pl.col("english")
+    return facts.with_columns(
+        body=pl.when("trusted").then(statement).otherwise(pl.coalesce(body, "told", CLAIM, statement)),
+        claim=pl.when(unmerged).then(statement).otherwise(pl.coalesce(CLAIM, statement)),
+        quote=pl.col("told").is_null() & ~pl.col("trusted"),
+        reported=pl.when(dates_it).then(pl.col("reported").shift()).otherwise("reported").fill_null(False),
+        source_message_ids=pl.concat_list(
+            pl.when(unanswered).then(own_sources).otherwise("source_message_ids"),
+            "borrowed",
+            pl.when(dates_it).then(pl.col("message_id").shift()),
+        ),
     )
 
 
-def _mark_names(frame: pl.DataFrame) -> pl.DataFrame:
-    """Add `name_first`. An ordinary word, such as Shadow, is a name where the part also has it inside a sentence."""
-    claim = pl.col("claim")
-    inside = claim.str.extract_all(r"[a-z] \p{Lu}\p{Ll}{3,}(?:$|,| [a-z])").alias("first")
-    names = (
-        frame.select("part_id", inside)
-        .explode("first")
-        .select("part_id", pl.col("first").str.extract(r" (\w+)"), used_as_name=True)
-        .unique()
+def join_continuations(facts: pl.DataFrame) -> pl.DataFrame:
+    """Join a sentence that cannot stand alone to the speaker's statement just before it. By itself, it is a quote."""
+    worth_joining = (pl.col("storable") >= JOINS_FROM) & pl.col("barred").is_null() & ~pl.col("framed")
+    worth_joining &= ~pl.col("attached") & pl.col("english") & ~pl.col("trusted") & ~pl.col("instruction")
+    alone = (
+        (pl.len().over("row") == 1) & ~pl.col("leans").shift() & (BODY.str.len_chars().rolling_sum(2) <= JOINED_CHARS)
     )
-    frame = frame.with_columns(first=claim.str.extract(rf"^(\w+) {ADVERBS}(?:{AUXILIARY}|{PAST_VERB}) "))
-    return frame.join(names, on=["part_id", "first"], how="left", maintain_order="left").with_columns(
-        name_first=opens_with_name(claim) | pl.col("used_as_name").fill_null(False) | claim.str.contains(_OF_THE_USER)
+    joins = pl.col("leans") & pl.col("follows") & same_as_previous("speaker") & worth_joining & worth_joining.shift()
+    joins &= alone & ~QUOTE.shift() & (~QUOTE | (~pl.col("personal") & ~pl.col("asks")))
+    facts = facts.with_columns(joins=joins.fill_null(False))
+
+    def next_one(column: pl.Expr) -> pl.Expr:
+        return pl.when("joins").then(column).shift(-1)
+
+    unclear = pl.col("leans") & ~pl.col("trusted")
+    # Neither a clause nor about the speaker, such as a title or an address.
+    fragment = (
+        QUOTE & ~(pl.col("personal") | pl.col("shared") | pl.col("instruction") | pl.col("framed")) & pl.col("english")
+    )
+    going_on = capitalised(pl.when(QUOTE).then(pl.format('"{}"', BODY)).otherwise(BODY))
+    return facts.with_columns(
+        *(pl.max_horizontal(score, next_one(pl.col(score))).alias(score) for score in ("worth", "storable")),
+        quote=QUOTE | unclear,
+        leans=pl.col("leans") | fragment,
+        body=pl.concat_str(
+            pl.when(unclear).then(CLAIM).otherwise(BODY),
+            next_one(going_on.str.replace_all(FULL_NAME, GIVEN_NAME)),
+            separator=". ",
+            ignore_nulls=True,
+        ),
+        claim=pl.concat_str(CLAIM, next_one(CLAIM), separator=". ", ignore_nulls=True),
+        gist=pl.concat_str("gist", next_one(pl.col("gist")), separator=" ", ignore_nulls=True),
+        source_message_ids=pl.concat_list("source_message_ids", next_one(pl.col("message_id"))),
+        continued=next_one(pl.struct("message_id", "sentence")),
     )
 
 
-def memory_text() -> pl.Expr:
-    """The body with its attribution and context. A sentence that is trusted, or is no memory, stays as written."""
-    claim, name, body = pl.col("claim"), pl.col("name"), pl.col("body")
-    # A dated fact about a definite thing needs no witness: "The launch is on April 14, 2026".
-    on_record = claim.str.contains("^[Tt]he ") & pl.col("event_start").is_not_null() & ~claim.str.contains(_OPINION)
-    plain = (claim.str.contains(FIRST_PERSON) | pl.col("name_first") | on_record) & pl.col("named")
-    attributed = (
-        pl.when("quote")
-        .then(pl.format('{} {}: "{}"', name, pl.col("reported").fill_null("said"), body))
-        .when(plain)
-        .then(capitalised(body))
-        .otherwise(pl.format("{} said {}", name, uncapitalised(body).str.replace(f"^{PREPOSITION} ", "that $0")))
+def with_texts(facts: pl.DataFrame) -> pl.DataFrame:
+    """Add `text` and `confidence`."""
+    name = pl.col("name")
+    verb = (
+        pl.when("instruction").then(pl.lit("instructed")).when("asks").then(pl.lit("asked")).otherwise(pl.lit("said"))
     )
-    aside, context = pl.format(' (and asked "{}")', "aside"), pl.format(" (context: {})", "context")
-    english = (
-        pl.when("unmerged")
-        .then(pl.format('Asked "{}", {} answered: "{}"', "aside", name, body))
-        .otherwise(pl.concat_str(attributed, ". " + pl.col("comments"), aside, context, ignore_nulls=True))
+    text = (
+        pl.when(pl.col("trusted") | pl.col("framed"))
+        .then(BODY)
+        .when(QUOTE)
+        .then(pl.format('{} {}: "{}"', name, verb, BODY))
+        .when("reported")
+        .then(pl.format("{} said {}", name, BODY.str.replace_all(FULL_NAME, GIVEN_NAME)))
+        .otherwise(BODY)
     )
-    return (
-        pl.when(pl.col("trusted") | pl.col("reason").is_not_null())
-        .then("statement")
-        .when("english")
-        .then(unshield(english))
-        .when(pl.col("question").is_not_null())
-        .then(pl.format('Asked "{}", {} answered: "{}"', "question", name, "said"))
-        .otherwise(pl.format('{} said: "{}"', name, "statement"))
+    # "Mei Tanaka" is "Mei" the second time, and "Dr Tanaka" stays whole.
+    given = pl.coalesce(name.str.extract(r"^(\p{Lu}\p{Ll}{2,}) \p{Lu}"), name)
+    for mark, value in ((FULL_NAME, name), (GIVEN_NAME, given), (LISTENER, pl.col("listener").fill_null(""))):
+        text = text.str.split(mark).list.join(value)
+    costs = (
+        (0.15, CLAIM.str.contains(_HEDGE)),
+        (0.15, pl.col("leans")),
+        (0.10, QUOTE),
+        (0.10, ~(pl.col("personal") | pl.col("shared"))),
+        (0.05, pl.col("merged").is_not_null() | pl.col("borrowed").is_not_null()),
+    )
+    cost = pl.sum_horizontal(pl.when(applies).then(amount).otherwise(0) for amount, applies in costs)
+    return facts.with_columns(
+        text=pl.when("trusted").then("statement").otherwise(text.str.replace_all(UNDATED, "")),
+        claim=CLAIM.str.replace_all(UNDATED, ""),
+        confidence=pl.when("trusted").then(1).otherwise((_SUREST - cost).round(2)),
+        source_message_ids=pl.col("source_message_ids").list.drop_nulls().list.unique(maintain_order=True),
     )

@@ -1,0 +1,120 @@
+"""Split a sentence into words, and give each date word one spelling: "three wks from tmrw" is "3 weeks from tomorrow".
+
+Months and weekdays become their first three letters, numbers become digits, and ordinals become "#3".
+"Mondays" is "mon_s", and a "may" or "sat" that is an ordinary word is "may_" or "sat_".
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from memsift.data import words
+from memsift.transforms.english.dates.periods import MONTH_NAMES, WEEKDAY_NAMES
+from memsift.transforms.english.words import CLITIC, WORD
+
+MONTHS = tuple(name[:3].lower() for name in MONTH_NAMES)
+WEEKDAYS = tuple(name[:3].lower() for name in WEEKDAY_NAMES)
+
+_TENS = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
+_ONES = "one|two|three|four|five|six|seven|eight|nine|first|second|third|fourth|fifth|sixth|seventh|eighth|ninth"
+_TOKEN = "|".join(
+    (
+        r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?=T[0-9]|\b)",
+        r"[$€£#]?\w+(?:[.:/_@]\w+)+",  # times, decimals, file names and addresses hold no word of their own
+        rf"(?:{_TENS})[- ](?:{_ONES})\b",
+        r"(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.(?= [0-9])",
+        r"new year'?s (?:eve|day)\b|christmas (?:eve|day)\b|valentine'?s day\b",
+        r"(?:yesterday|today|tomorrow|tonight)(?=s\b)",  # "todays match"
+        r"[0-9]+(?=(?:days?|weeks?|wks?|months?|mos?|years?|yrs?|hrs?)\b)",
+        CLITIC,
+        WORD,
+        r"\S",
+    )
+)
+# Ordinary words too, so they name a month or a day only beside one of the cues.
+_TWO_FACED = frozenset(("may", "march", "mar", "sat", "sun", "wed", "mon"))
+_CUES = frozenset(("in", "on", "of", "by", "since", "until", "last", "next", "coming", "early", "mid", "late"))
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """A text with the place and the plain spelling of each of its words."""
+
+    text: str
+    spans: list[tuple[int, int]]
+    words: list[str]
+
+    def word(self, index: int) -> str:
+        """The plain spelling, or nothing beyond either end."""
+        return self.words[index] if 0 <= index < len(self.words) else ""
+
+    def typed(self, index: int) -> str:
+        """The word as it was typed, or nothing beyond either end."""
+        return self.text[slice(*self.spans[index])] if 0 <= index < len(self.words) else ""
+
+    def opens(self, index: int) -> bool:
+        """Whether a capital letter is expected here."""
+        before = self.word(index - 1)
+        return not before or (len(before) == 1 and not before.isalnum() and before not in ",;-&(")
+
+    def closes(self, index: int) -> bool:
+        """Whether the word here cannot continue a noun phrase, as "at" cannot and "meeting" can."""
+        word = self.word(index)
+        return not word[:1].isalpha() or word in word_set("dates/followers")
+
+
+@cache
+def word_set(name: str) -> frozenset[str]:
+    """A packaged word list, for membership tests."""
+    return frozenset(words(name))
+
+
+@cache
+def spellings() -> dict[str, str]:
+    """Each way to type a date word, with its plain spelling."""
+    plain = {name.lower(): name[:3].lower() for name in (*MONTH_NAMES, *WEEKDAY_NAMES)}
+    for entry in words("dates/spellings"):
+        target, variants = entry.split("=")
+        plain |= dict.fromkeys(variants.strip().split("|"), target.strip())
+    for tens in _TENS.split("|"):
+        for ones in _ONES.split("|"):
+            compound = plain[ones][:-1] + plain[tens][0] + plain[ones][-1]
+            plain[f"{tens} {ones}"] = plain[f"{tens}-{ones}"] = compound
+    for day in range(1, 32):
+        plain |= {f"{day:0{width}}{end}": f"#{day}" for end in ("st", "nd", "rd", "th") for width in (1, 2)}
+    return plain | {f"{month}.": plain.get(month, month) for month in (*MONTHS, "sept")}
+
+
+@cache
+def _tokenizer() -> re.Pattern[str]:
+    return re.compile(_TOKEN, re.IGNORECASE)
+
+
+def split(text: str) -> Sentence:
+    """The words of `text`."""
+    plain = spellings()
+    found = list(_tokenizer().finditer(text.replace("’", "'")))
+    typed = [match[0].lower() for match in found]
+    # A typed "#3" is a ticket or a rank, and must not pass for an ordinal.
+    spelt = [plain.get(word) or word.replace("#", "№") for word in typed]
+    sentence = Sentence(text, [match.span() for match in found], spelt)
+    if not _TWO_FACED.isdisjoint(typed):
+        for index, word in enumerate(typed):
+            if word in _TWO_FACED and not _names_a_date(sentence, index):
+                spelt[index] = f"{word}_"
+    return sentence
+
+
+def _names_a_date(sentence: Sentence, index: int) -> bool:
+    typed, before, after = sentence.typed(index), sentence.word(index - 1), sentence.word(index + 1)
+    if typed == "SAT":
+        return False
+    if len(sentence.words) == 1:
+        return True
+    if typed.istitle() and not sentence.opens(index):
+        return sentence.closes(index + 1) or not sentence.typed(index + 1).istitle() or before in _CUES
+    if sentence.word(index) in MONTHS:
+        numbered = after.lstrip("#").isdigit() or (before.lstrip("#").isdigit() and not after[:1].isalpha())
+        return numbered or before in _CUES - {"on"} or (before in ("this", "to", "for") and not after[:1].isalpha())
+    ends = not after[:1].isalpha() or after in ("at", "and", "morning", "afternoon", "evening", "night", *MONTHS)
+    return (before in _CUES - {"in", "of"} and sentence.closes(index + 1)) or (before in {"this", *_CUES} and ends)

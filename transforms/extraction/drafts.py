@@ -1,0 +1,98 @@
+"""The default extractor: the steps from a statement to its draft memories, in order."""
+
+import polars as pl
+
+from memsift.transforms.english.clauses import CLAUSES, clauses
+from memsift.transforms.english.dates import resolve_dates
+from memsift.transforms.english.lexicon import capitalised
+from memsift.transforms.english.people import with_speakers
+from memsift.transforms.english.words import anywhere, numbered, tokenise
+from memsift.transforms.extraction import wording
+from memsift.transforms.extraction.facts import facts
+from memsift.transforms.extraction.options import ExtractionOptions
+from memsift.transforms.extraction.referents import with_referents
+from memsift.transforms.extraction.replies import as_statements
+from memsift.transforms.extraction.voice import restore_subject, voices
+from memsift.transforms.patterns import ATTACHMENT_NOTE, same_as_previous
+from memsift.transforms.schemas import DRAFTS
+
+# After a longer silence, a sentence does not go on from the one before.
+FOLLOWS_WITHIN = pl.duration(hours=1)
+LIKELY = 0.5
+
+
+def extract(sentences: pl.DataFrame, options: ExtractionOptions, *, timezone: str) -> pl.DataFrame:
+    """A draft for each fact of each statement that passed the rules. `sentences` are scored, and have their `tags`."""
+    statements = _statements(sentences)
+    as_written = pl.col("trusted") | ~pl.col("english") | pl.col("attached") | (pl.col("kind") != "prose")
+    words = with_speakers(tokenise(statements), statements, sentences.filter(role="user"))
+    context = statements.select("unit", "has_listener", "asked_chars", "answers", habit=pl.col("type") == "preference")
+    words = words.join(context, on="unit", how="left", maintain_order="left")
+
+    rewritable = pl.col("unit").is_in(statements.filter(~as_written)["unit"].implode())
+    own, answered = _own_words(words.filter(rewritable))
+    stated = with_referents(restore_subject(facts(own)), words, statements)
+    found = voices(stated).join(clauses(stated), on="unit").drop("unit")
+    whole = clauses(words.filter(~rewritable)).rename({"unit": "row"})
+
+    frame = (
+        statements.drop("tags")
+        .rename({"unit": "row"})
+        .join(pl.concat([found, whole], how="diagonal"), on="row", how="left")
+        .join(answered, on="row", how="left")
+        .sort("row", "fact")
+        .with_columns(pl.col("fact").fill_null(0))
+        .pipe(wording.with_bodies)
+    )
+    frame = resolve_dates(wording.join_continuations(frame), column="body", timezone=timezone)
+    frame = wording.with_texts(frame).with_columns(
+        reason=pl.coalesce(
+            "barred", pl.when(pl.col("attached") & (not options.attachments)).then(pl.lit("attachment"))
+        ),
+        embedded=pl.when(pl.len().over("row") > 1).then("claim").when("english").then("statement"),
+        span=pl.concat_list("first", "last"),
+        observed_at="sent_at",
+        subjects=None,
+        detail=None,
+    )
+    return frame.select(pl.col(name).cast(dtype) for name, dtype in (DRAFTS | CLAUSES).items())
+
+
+def _statements(sentences: pl.DataFrame) -> pl.DataFrame:
+    """Those that passed, with the speaker's `name`, the only `listener`, and whether each `follows` the last."""
+    people = sentences.filter(role="user").select("part_id", "speaker", name=_name()).unique(["part_id", "speaker"])
+    listeners = people.filter(pl.len().over("part_id") == 2).select(
+        "part_id", "speaker", listener=pl.col("name").reverse().over("part_id")
+    )
+    passed, statement = pl.col("rule_reason").is_null(), pl.col("statement")
+    soon = (pl.col("sent_at") - pl.col("sent_at").shift() <= FOLLOWS_WITHIN).fill_null(True)
+    return (
+        sentences.filter(~pl.col("continues"))
+        .with_columns(follows=same_as_previous("part_id") & soon & passed.shift(fill_value=False))
+        .filter(passed)
+        .join(listeners, on=["part_id", "speaker"], how="left", maintain_order="left")
+        .with_row_index("unit")
+        .with_columns(
+            name=_name(),
+            has_listener=pl.col("listener").is_not_null(),
+            attached=statement.str.contains(f"^{ATTACHMENT_NOTE}$"),
+            asked_chars=pl.col("question").str.len_chars().fill_null(0),
+        )
+    )
+
+
+def _name() -> pl.Expr:
+    return capitalised(pl.coalesce(pl.col("speaker_name").replace("", None), "speaker", pl.lit("user")))
+
+
+def _own_words(words: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The speaker's words, with questions merged in where they fit, and whether each reply's `row` `merged`."""
+    asked = pl.col("asked")
+    words = words.with_columns(asked=pl.col("start") < pl.col("asked_chars"))
+    says_it_all = anywhere(~asked & (pl.col("subject") | pl.col("speakers"))) & (pl.col("answers") < LIKELY)
+    replies = words.filter(anywhere(asked) & ~says_it_all.fill_null(False))
+    merged = as_statements(replies).select(words.columns)
+    rest = numbered(words.filter(~asked).join(merged, on="unit", how="anti", maintain_order="left"))
+    answered = replies.select(pl.col("unit").unique().alias("row"))
+    answered = answered.with_columns(merged=pl.col("row").is_in(merged["unit"].implode()))
+    return pl.concat([rest, merged]).sort("unit", "place"), answered

@@ -1,0 +1,91 @@
+"""Cuts what is no part of a fact, and parts a sentence that states several.
+
+The selector proposes each cut. It is made only where what remains is still whole, and means the same.
+"""
+
+import polars as pl
+
+from memsift.transforms.english.lexicon import I_FORMS, NEGATION, NOUNS, POINTING, SINGULAR, VERBS
+from memsift.transforms.english.words import (
+    CLASS,
+    LOWER,
+    PLACE,
+    SMILEY,
+    WRITTEN,
+    ahead,
+    anywhere,
+    back,
+    following,
+    latest,
+    numbered,
+)
+
+ASIDE, IS_WORD = pl.col("aside"), pl.col("is_word")
+FEWEST_WORDS = 3
+_CODE = r"^(?:`|--?\w|\.{0,2}/\w|~/|\.\w)"
+_UNFINISHED = ("determiner", "preposition", "subordinator", "modal")
+
+
+def facts(words: pl.DataFrame) -> pl.DataFrame:
+    """The words that are kept. `unit` now numbers the facts, `row` is their statement, and `fact` counts within it."""
+    words = _trimmed(_without_asides(_parted(words.with_columns(row="unit"))))
+    return words.with_columns(unit=pl.struct("row", "fact").rle_id())
+
+
+def _parted(words: pl.DataFrame) -> pl.DataFrame:
+    has_subject = pl.col("speakers") | LOWER.is_in(SINGULAR) | (pl.col("subject") & IS_WORD)
+    begins = pl.col("new_fact") & has_subject & ~pl.col("literal") & back(ASIDE | ~IS_WORD | (CLASS == "conjunction"))
+    words = words.with_columns(begins=begins & _outside_brackets()).with_columns(fact=pl.col("begins").cum_sum())
+    whole = (IS_WORD & ~ASIDE).sum().over("unit", "fact") >= FEWEST_WORDS
+    alone = ~(LOWER.is_in(POINTING) & ~ASIDE).any().over("unit", "fact")
+    words = words.with_columns(whole=whole, alone=alone)
+    begins = pl.col("begins") & pl.col("whole") & back(pl.col("whole")) & pl.col("alone")
+    words = words.with_columns(fact=begins.cum_sum().over("unit"))
+    return numbered(words.with_columns(unit=pl.struct("row", "fact").rle_id()).drop("begins", "whole", "alone"))
+
+
+def _without_asides(words: pl.DataFrame) -> pl.DataFrame:
+    # A lone word inside a request is the model's slip.
+    solid = ~ASIDE & (back(~ASIDE) | ahead(~ASIDE))
+    words = words.with_columns(
+        first=PLACE.filter(solid).min().over("unit"),
+        last=PLACE.filter(solid).max().over("unit"),
+        pause=latest(PLACE, ~IS_WORD | (CLASS == "conjunction")).fill_null(-1),
+        turned=latest(PLACE, LOWER.str.contains(NEGATION) | LOWER.is_in(["if", "unless", "whether", "wish"])),
+        free=_outside_brackets() & ~pl.col("literal") & ((pl.col("gap") != "") | ~IS_WORD | ~back(IS_WORD)),
+    )
+    # "I don't think" and "if" change what follows them, and a verb must not lose its subject.
+    turned = (pl.col("turned") > pl.col("pause")).fill_null(False)
+    beheaded = CLASS.is_in(VERBS) & back(IS_WORD) & ~pl.col("speakers") & back(pl.col("person") | pl.col("subject"))
+    joint = ~IS_WORD | CLASS.is_in(["conjunction", "subordinator", "other"])
+    after_joint = back(joint | (CLASS == "adverb")) | LOWER.is_in(SINGULAR) | pl.col("speakers")
+    opens = (PLACE == pl.col("first")) & pl.col("free") & after_joint & ~back(WRITTEN.str.contains(_CODE))
+    opens &= ~turned & ~beheaded & (LOWER != "'s")
+    # With no comma, a request can still follow a fact that ends in a noun.
+    runs_on = CLASS.is_in([*NOUNS, "number"]) & ahead(CLASS.is_in(["modal", "infinitive", "pronoun", "adverb"]))
+    unfinished = (CLASS.is_in(_UNFINISHED) | LOWER.is_in([*I_FORMS, "not"])) & ahead(IS_WORD)
+    ends = (PLACE == pl.col("last")) & ahead(pl.col("free")) & (joint | ahead(joint) | runs_on) & ~unfinished
+    ends &= ~ahead(WRITTEN.str.contains(_CODE))
+    ends &= following(PLACE, LOWER.is_in(["unless", "except"])).is_null()
+    start, end = PLACE.filter(opens).min().over("unit"), PLACE.filter(ends).max().over("unit")
+    kept = (start.fill_null(0) <= PLACE) & (end.fill_null(PLACE) >= PLACE)
+    words = words.with_columns(kept=kept)
+    enough = (pl.col("kept") & IS_WORD).sum().over("unit") >= 2
+    return numbered(words.filter(pl.col("kept") | ~enough).drop("first", "last", "pause", "turned", "free", "kept"))
+
+
+def _trimmed(words: pl.DataFrame) -> pl.DataFrame:
+    """Without smileys, bullets, "and" and punctuation at either end. A question mark stays."""
+    loose = WRITTEN.str.contains(rf"^(?:{SMILEY}|[\s.,;:!…*•–—-]+)$") | LOWER.is_in(["and", "but", "&"])
+    loose &= ~pl.col("literal") & ~((LOWER == "-") & (pl.col("gap") == "") & back(pl.col("capital")))
+    loose &= ~((LOWER == ".") & (pl.col("gap") != "") & back(IS_WORD))  # the dot of `git add .`
+    loose |= (PLACE < 2) & anywhere((PLACE == 0) & LOWER.str.contains(r"^\d\d?$") & ahead(LOWER.is_in([".", ")"])))
+    solid = ~pl.col("loose")
+    inside = (solid.cum_sum().over("unit") > 0) & (solid.cum_sum(reverse=True).over("unit") > 0)
+    return numbered(words.with_columns(loose=loose).filter(inside | ~anywhere(solid)).drop("loose"))
+
+
+def _outside_brackets() -> pl.Expr:
+    """Whether a cut just before this word leaves no bracket open."""
+    depth = (LOWER == "(").cast(pl.Int32) - (LOWER == ")").cast(pl.Int32)
+    return depth.cum_sum().over("unit") - depth <= 0
