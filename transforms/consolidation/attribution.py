@@ -1,7 +1,5 @@
 """Say whom each draft is about, and whether its speaker is one of them."""
 
-from typing import NamedTuple
-
 import polars as pl
 
 from memsift.transforms.consolidation.people import Directory, group_key, identify, people_table
@@ -9,27 +7,39 @@ from memsift.transforms.consolidation.people import Directory, group_key, identi
 KIND, PERSON, SPEAKER, ROLE = pl.col("kind"), pl.col("person_id"), pl.col("speaker_id"), pl.col("role")
 
 
-class Attribution(NamedTuple):
-    """Who drafts are about. Drafts are known by their `order`."""
+def attribute(drafts: pl.DataFrame, known: Directory, team_size: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Resolve the `people` of drafts that have an `order` and a `speaker_id`, and list the people.
 
-    subjects: pl.DataFrame  # order, subject_person_ids, subject_names, trust
-    actors: pl.DataFrame  # order, actor (the person, or a speaker's thing or group), firsthand, anyone
-    people: pl.DataFrame
-
-
-def attribute(drafts: pl.DataFrame, known: Directory, team_size: int) -> Attribution:
-    """Resolve the `mentions` of drafts that have an `order` and a `speaker_id`."""
+    Each draft gets its subjects and `trust`, its `cast` (a digest of who acts), whether that could be `anyone`, and
+    its `holder`: the speaker in whose history it stands, who for hearsay about another speaker is that one.
+    """
     mentions = (
-        drafts.select("order", "scope", "conversation_id", "speaker_id", "mentions")
-        .explode("mentions")
-        .unnest("mentions")
+        drafts.select("order", "scope", "conversation_id", "speaker_id", "people")
+        .explode("people")
+        .unnest("people")
         .drop_nulls("kind")
         .with_row_index("place")
     )
-    identified = identify(mentions.filter(KIND.is_in(["person", "pet"])), known)
-    people = people_table(known, identified)
+    identified = identify(mentions.filter(KIND == "person"), known)
+    people = people_table(known, identified.join(drafts.filter("accepted"), on="order", how="semi"))
     mentions = mentions.join(identified.select("place", "person_id", "anyone"), on="place", how="left")
-    return Attribution(_subjects(mentions, known, people, team_size), _actors(mentions), people)
+    subjects = pl.col("subject_person_ids")
+    of_typist = (subjects.list.len() == 1) & subjects.list.first().is_in(known.handles["person_id"].implode())
+    attributed = (
+        drafts.select("order", "speaker_id", own_name=pl.coalesce("speaker_name", "speaker"))
+        .join(_subjects(mentions, known, people, team_size), on="order", how="left", maintain_order="left")
+        .join(_actors(mentions), on="order", how="left", maintain_order="left")
+        .join(people.select("name", speaker_id=PERSON), on="speaker_id", how="left", maintain_order="left")
+        .select(
+            pl.coalesce("cast", SPEAKER.hash()),
+            pl.col("trust").fill_null("fact"),
+            pl.col("anyone").fill_null(False),
+            subject_person_ids=pl.coalesce(subjects, pl.concat_list(SPEAKER)),
+            subject_names=pl.coalesce("subject_names", pl.concat_list(pl.coalesce("name", "own_name"))),
+            holder=pl.when(of_typist).then(subjects.list.first()).otherwise(SPEAKER),
+        )
+    )
+    return attributed, people
 
 
 def _members(mentions: pl.DataFrame, known: Directory, team_size: int) -> pl.DataFrame:
@@ -51,8 +61,7 @@ def _members(mentions: pl.DataFrame, known: Directory, team_size: int) -> pl.Dat
 
 
 def _subjects(mentions: pl.DataFrame, known: Directory, people: pl.DataFrame, team_size: int) -> pl.DataFrame:
-    someone = PERSON.is_not_null() | (KIND == "self")
-    mentions = mentions.filter((ROLE == "subject") | ((ROLE == "companion") & someone))
+    mentions = mentions.filter(ROLE == "subject")
     # What is said of a thing, or of a group whose members are unknown, is the speaker's own knowledge.
     subject = pl.coalesce("member", PERSON, pl.when(~KIND.is_in(["you", "unknown"])).then(SPEAKER))
     return (
@@ -73,10 +82,7 @@ def _subjects(mentions: pl.DataFrame, known: Directory, people: pl.DataFrame, te
 
 
 def _actors(mentions: pl.DataFrame) -> pl.DataFrame:
-    thing = SPEAKER + pl.coalesce(group_key(pl.col("name")), KIND)
-    return mentions.filter("acts").select(
-        "order",
-        actor=pl.when(KIND == "self").then(SPEAKER).otherwise(pl.coalesce(PERSON, thing)),
-        firsthand=PERSON.is_null() | (PERSON == SPEAKER),
-        anyone=pl.col("anyone").fill_null(False) | KIND.is_in(["you", "unknown"]),
-    )
+    """A thing that acts counts as its speaker, so that "my dog is Miso" can repeat "I have a dog called Miso"."""
+    actor = pl.coalesce(PERSON, SPEAKER)
+    anyone = pl.col("anyone").fill_null(False) | KIND.is_in(["you", "unknown"])
+    return mentions.filter("acts").group_by("order").agg(cast=actor.unique().hash().sum(), anyone=anyone.any())

@@ -1,76 +1,131 @@
-"""Find the later draft, if any, that contradicts each draft."""
+"""Which drafts repeat or replace earlier ones. The pair model judges the meaning, and rules say who may change what."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
 import polars as pl
+
+from memsift.transforms.consolidation.candidates import Vectors, candidates, closest
+from memsift.transforms.consolidation.options import ConsolidationOptions
 
 # "I moved to Rome in 2015" says nothing against where someone lived last year. People are loose about dates, though.
 DATE_SLACK = pl.duration(days=90)
+RIVALS_FROM = 0.3
+# Most pairs in a long history both hold, so a change has to be surer there: its odds fall with the crowd.
+CROWD_FROM, CROWD_POWER = 10, 0.5
+
+EARLIER, LATER = pl.col("earlier"), pl.col("later")
 
 
-def supersessions(drafts: pl.DataFrame, actors: pl.DataFrame) -> pl.DataFrame:
-    """The `order` of each contradicted draft, and that of the first to contradict it as `ended_by`."""
-    observed, event_end = pl.col("observed_at"), pl.col("event_end").cast(pl.Datetime("us")).dt.replace_time_zone("UTC")
-    stated = (
-        drafts.filter(pl.col("assertions").list.len() > 0)
-        .select(
-            "order",
-            "scope",
-            "assertions",
-            "observed_at",
-            due=event_end,
-            # Messages without a time can be put in order only within their conversation.
-            timeline=pl.when(observed.is_null()).then("conversation_id"),
-            ahead=(pl.col("event_start") > observed.dt.date() + pl.duration(days=1)).fill_null(False),
-            since=pl.when(observed.is_not_null()).then(pl.min_horizontal(observed, event_end + DATE_SLACK)),
+class Models(NamedTuple):
+    """What consolidation asks of the models. Both may answer from a cache."""
+
+    embed: Callable[[pl.Series], Vectors]
+    # From rows of `first`, `then` and `likeness` to rows of `replaces` and `repeats`.
+    relate: Callable[[pl.DataFrame], pl.DataFrame]
+
+
+def verdicts(drafts: pl.DataFrame, models: Models) -> pl.DataFrame:
+    """Pairs of an `earlier` and a `later` draft, with `replaces` and `repeats`, each null where the rules forbid it."""
+    judged = drafts.filter(pl.col("embedded").is_not_null())
+    known = models.embed(judged["embedded"])
+    vectors = np.zeros((drafts.height, known.shape[1]), dtype=np.float32)
+    vectors[judged["order"].to_numpy()] = known
+    pairs = candidates(drafts, vectors)
+
+    def old(column: str) -> pl.Expr:
+        return pl.lit(drafts[column]).gather(EARLIER)
+
+    def new(column: str) -> pl.Expr:
+        return pl.lit(drafts[column]).gather(LATER)
+
+    def same(*columns: str) -> pl.Expr:
+        return pl.all_horizontal(old(column).eq_missing(new(column)) for column in columns)
+
+    def overlap(column: str) -> pl.Expr:
+        return old(column).list.set_intersection(new(column)).list.len() > 0
+
+    own_word = old("personal") & (old("trust") == "fact")
+    about_others = (old("trust") == "hearsay") & (new("trust") == "hearsay")
+    by_holder = same("holder") & ~(own_word & (new("trust") == "hearsay") & ~overlap("subject_person_ids"))
+    by_holder &= ~(about_others & ~overlap("subject_person_ids") & ~overlap("topics"))
+    by_holder &= same("speaker_id") | (old("trust") == "hearsay")
+    # What is the team's, any member may change. "We" is as often a household, so the two must name one thing.
+    common = ~old("personal") & ~new("personal") & overlap("topics") & (old("type") != "event")
+    common &= (old("type") != "preference") | old("instruction")
+    in_order = same("conversation_id") | (old("observed_at").is_not_null() & new("observed_at").is_not_null())
+    long_ago = (new("event_end") + DATE_SLACK < old("observed_at").dt.date()) & new("past") & ~new("negated")
+    may_replace = (by_holder | common) & in_order & ~same("message_id") & ~long_ago.fill_null(False)
+
+    no_new_particular = new("particulars").list.set_difference(old("particulars")).list.len() == 0
+    may_repeat = same("cast", "teller", "event_start", "event_end") & no_new_particular & new("accepted")
+    may_repeat &= same("day") | ~(old("recurs") | new("recurs"))
+    pairs = pairs.filter(old("accepted"), old("embedded").is_not_null(), new("embedded").is_not_null())
+    pairs = closest(
+        pairs.with_columns(may_replace=may_replace, may_repeat=may_repeat).filter(
+            pl.col("may_replace") | pl.col("may_repeat"), ~same("gist", "cast", "event_start")
         )
-        .explode("assertions")
-        .unnest("assertions")
-        .join(actors.filter(~pl.col("anyone")), on="order")
-        .with_columns(
-            topic=pl.struct(pl.when("shared").then("scope").otherwise("actor"), "slot", "timeline").hash(),
-            scheduled=pl.col("grace_days").is_not_null(),
-            lapses=pl.col("due") + pl.duration(days="grace_days"),
-        )
-        .with_columns(
-            ends=pl.col("ends") & (pl.col("scheduled") | ~pl.col("ahead")),
-            since=pl.when("scheduled").then(observed).otherwise("since"),
-        )
-        .sort("topic", "since", "order", "value")
-        .with_row_index("step")
     )
-    open_to_change, ending = stated.filter("yields"), stated.filter("ends")
-    pairs = pl.concat(
+
+    def worded(side: Callable[[str], pl.Expr]) -> pl.Expr:
+        return pl.when(same("holder") & ~same("speaker_id")).then(side("as_own")).otherwise(side("claim"))
+
+    pairs = pairs.hstack(models.relate(pairs.select("likeness", first=worded(old), then=worded(new))))
+    replaces = pl.col("replaces").clip(upper_bound=0.999)
+    odds = replaces / (1 - replaces) / (new("crowd") / CROWD_FROM).clip(lower_bound=1) ** CROWD_POWER
+    return pairs.select(
+        "earlier",
+        "later",
+        replaces=pl.when("may_replace").then(odds / (1 + odds)).round(3).cast(pl.Float32),
+        repeats=pl.when("may_repeat").then("repeats"),
+    )
+
+
+def settle_changes(
+    drafts: pl.DataFrame, pairs: pl.DataFrame, options: ConsolidationOptions
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The drafts with `first`, the earliest that says the same, and the changes between such groups.
+
+    A change has the `first` of what it is against, the `later` draft, its `score`, and whether it is `applied`.
+    """
+    replacing = pl.col("replaces") >= pl.lit(options.replace_from, pl.Float32)
+    exact = pl.struct("scope", "cast", "teller", "gist", "event_start", "event_end", day=pl.when("recurs").then("day"))
+    repeats = pl.concat(
         [
-            _first_to_differ(open_to_change, ending.filter("firsthand")),
-            _first_to_differ(open_to_change.filter(~pl.col("firsthand")), ending),
+            pairs.filter(pl.col("repeats") >= pl.lit(options.repeat_from, pl.Float32)).select(
+                EARLIER, LATER, "repeats"
+            ),
+            drafts.filter("accepted")
+            .select(earlier=pl.col("order").shift().over(exact), later="order", repeats=pl.lit(2, pl.Float32))
+            .drop_nulls(),
         ]
-    ).join(drafts.select(ended_by="order", ended_at=observed), on="ended_by")
-    # An appointment that has taken place is not moved by the next one.
-    over = (pl.col("lapses") < pl.col("ended_at")).fill_null(False)
-    pairs = pairs.filter(pl.col("ended_by") > pl.col("order"), ~over)
-    # With two meetings ahead, "the meeting moved" does not say which.
-    candidates = pl.coalesce(pl.col("due").cast(pl.String), "value").n_unique().over("ended_by", "topic")
-    pairs = pl.concat([pairs.filter(~pl.col("lone")), pairs.filter("lone").filter(candidates == 1)])
-    return pairs.group_by("order").agg(pl.col("ended_by").min())
+    )
+    # What was replaced in between is said anew: the second stay of "Oslo, Porto, Oslo" is a memory of its own.
+    ended = pairs.filter(replacing).group_by("earlier").agg(ended_by=LATER.min())
+    repeats = repeats.join(ended, on="earlier", how="left").filter((pl.col("ended_by") > LATER).fill_null(True))
+    repeats = repeats.sort("repeats", "earlier").unique("later", keep="last")
+    first = np.arange(drafts.height, dtype=np.uint32)
+    first[repeats["later"].to_numpy()] = repeats["earlier"].to_numpy()
+    while (first != first[first]).any():
+        first = first[first]
+    drafts = drafts.with_columns(first=first)
 
-
-def _first_to_differ(earlier: pl.DataFrame, later: pl.DataFrame) -> pl.DataFrame:
-    """Add `ended_by` to `earlier`: the next row of `later` with its topic and another value. Both are in step order."""
-    topic, value = pl.col("topic"), pl.col("value")
-    turn = (topic != topic.shift(-1)) | (value != value.shift(-1))
-    later = later.select(
-        "step",
-        next_topic=topic,
-        next_value=value,
-        next_order="order",
-        turn_topic=pl.when(turn).then(topic.shift(-1)).backward_fill(),
-        turn_order=pl.when(turn).then(pl.col("order").shift(-1)).backward_fill(),
+    groups = drafts.group_by("first").agg(
+        last=pl.col("order").max(),
+        vouched_by=pl.col("speaker_id").filter(pl.col("personal") & (pl.col("trust") == "fact")).first(),
     )
-    ended_by = (
-        pl.when(value != pl.col("next_value")).then("next_order").when(topic == pl.col("turn_topic")).then("turn_order")
+    changes = (
+        pairs.filter(pl.col("replaces") >= min(RIVALS_FROM, options.replace_from))
+        .with_columns(first=pl.lit(pl.Series(first)).gather(EARLIER))
+        .join(groups, on="first")
+        .filter(
+            pl.col("last") < LATER,
+            (pl.col("vouched_by") == pl.lit(drafts["speaker_id"]).gather(LATER)).fill_null(True),
+        )
+        .group_by("first", "later")
+        .agg(score=pl.col("replaces").max(), applied=replacing.any())
+        .sort("first", "later")
     )
-    return (
-        earlier.join_asof(later, on="step", strategy="forward", allow_exact_matches=False)
-        .filter(topic == pl.col("next_topic"))
-        .select("order", "topic", "value", "lone", "due", "lapses", ended_by=ended_by)
-        .drop_nulls("ended_by")
-    )
+    # Nothing that comes after the first replacement matters.
+    return drafts, changes.filter(pl.col("applied").cum_sum().shift(fill_value=0).over("first") == 0)

@@ -5,19 +5,24 @@ from typing import NamedTuple
 import polars as pl
 
 from memsift.transforms.consolidation.attribution import attribute
-from memsift.transforms.consolidation.changes import supersessions
+from memsift.transforms.consolidation.changes import Models, settle_changes, verdicts
 from memsift.transforms.consolidation.options import ConsolidationOptions
 from memsift.transforms.consolidation.people import directory
 from memsift.transforms.ids import digest
-from memsift.transforms.schemas import CITATIONS, MEMORIES, MEMORY_TYPES, SPEAKERS, TIME
+from memsift.transforms.schemas import CHANGES, CITATIONS, MEMORIES, MEMORY_TYPES, SPEAKERS, TIME
+
+# A memory's id comes from its sentence's number. Each further fact of a sentence gets one that no message reaches.
+_SENTENCES = 1 << 22
+MEMORY_ID = digest("scope", "message_id", pl.col("sentence") + _SENTENCES * pl.col("fact").cast(pl.Int64))
 
 
 class Consolidated(NamedTuple):
-    """Frames with the columns of MEMORIES, CITATIONS and PEOPLE."""
+    """Frames with the columns of MEMORIES, CITATIONS, PEOPLE and CHANGES."""
 
     memories: pl.DataFrame
     citations: pl.DataFrame
     people: pl.DataFrame
+    changes: pl.DataFrame
 
 
 def consolidate(
@@ -26,8 +31,9 @@ def consolidate(
     names: pl.DataFrame,
     latest: pl.DataFrame,
     options: ConsolidationOptions,
+    models: Models,
 ) -> Consolidated:
-    """Attribute, merge, supersede and expire the accepted drafts of whole scopes, which `annotate` has been through.
+    """Attribute, merge, supersede and expire the drafts of whole scopes. One not `accepted` can only end another.
 
     `latest` holds each scope's `latest_at`, against which lifetimes run. The result depends neither on the order of
     rows nor on which other scopes share the call.
@@ -37,49 +43,45 @@ def consolidate(
         drafts.join(
             known.handles.select("scope", "speaker", speaker_id="person_id"), on=["scope", "speaker"], nulls_equal=True
         )
-        .sort("scope", "observed_at", "conversation_id", "position", "message_id", "sentence")
+        .sort("scope", "observed_at", "conversation_id", "position", "message_id", "sentence", "fact")
         .with_row_index("order")
     )
-    subjects, actors, people = attribute(drafts, known, options.team_size)
-    cast = actors.group_by("order").agg(cast=pl.col("actor").unique().hash().sum(), anyone=pl.col("anyone").any())
-    drafts = (
-        drafts.join(supersessions(drafts, actors), on="order", how="left", maintain_order="left")
-        .drop("mentions", "assertions")
-        .join(subjects, on="order", how="left", maintain_order="left")
-        .join(cast, on="order", how="left", maintain_order="left")
-        .with_columns(pl.col("subject_person_ids", "subject_names").fill_null([]), pl.col("trust").fill_null("fact"))
-        .pipe(_group_repeats)
-    )
-    memories = _with_status(_merge(drafts), drafts, latest, options)
-    return Consolidated(memories.select(list(MEMORIES)), drafts.select(list(CITATIONS)), people)
+    attributed, people = attribute(drafts, known, options.team_size)
+    drafts = drafts.drop("people").hstack(attributed).pipe(_with_occasions)
+    drafts, changes = settle_changes(drafts, verdicts(drafts, models), options)
 
-
-def _group_repeats(drafts: pl.DataFrame) -> pl.DataFrame:
-    """Add `first` (the order of the earliest draft that says the same), `memory_id` and `primary`."""
-    order, day = pl.col("order"), pl.col("observed_at").dt.date().cast(pl.String)
-    occasion = (
-        pl.when(pl.col("repeats") == "never")
-        .then(pl.concat_str("conversation_id", day, "text", ignore_nulls=True))  # its wording holds its context
-        .when((pl.col("repeats") == "daily") | pl.col("anyone"))
-        .then(pl.coalesce(day, "conversation_id"))
-    )
-    # Sharing `ended_by` keeps the second stay of "Oslo, Porto, Oslo" apart from the first.
-    same = pl.struct(
-        "scope",
-        "cast",
-        "gist",
-        "event_start",
-        "event_end",
-        "ended_by",
-        occasion=occasion,
-        teller=pl.when(pl.col("personal") | pl.col("cast").is_null()).then("speaker_id"),
-    )
     # The wording is that of the first person to say it of themselves; the id stays with whoever said it first.
-    standing = order.cast(pl.Int64) + (pl.col("trust") != "fact").cast(pl.Int64) * drafts.height
-    return drafts.with_columns(first=order.min().over(same)).with_columns(
-        memory_id=digest("scope", "message_id", "sentence").gather("first"),
-        primary=standing == standing.min().over("first"),
+    standing = pl.col("order").cast(pl.Int64) + (pl.col("trust") != "fact").cast(pl.Int64) * drafts.height
+    drafts = drafts.with_columns(
+        memory_id=pl.when("accepted").then(MEMORY_ID.gather("first")), primary=standing == standing.min().over("first")
     )
+    later = drafts.select("message_id", "sentence", later="order", later_id="memory_id", changed_at="observed_at")
+    changes = changes.join(later, on="later", maintain_order="left").join(
+        drafts.select("scope", "memory_id", first="order"), on="first", maintain_order="left"
+    )
+    drafts = drafts.filter("accepted")
+    memories = _with_status(_merge(drafts), changes.filter("applied"), latest, options)
+    return Consolidated(memories.select(list(MEMORIES)), _citations(drafts), people, changes.select(list(CHANGES)))
+
+
+def _with_occasions(drafts: pl.DataFrame) -> pl.DataFrame:
+    """Add what keeps like wordings apart: who the `teller` was, and whether it `recurs` and so holds for one `day`."""
+    undated_event = (pl.col("type") == "event") & pl.col("event_start").is_null() & (pl.col("tier") != "lasting")
+    return drafts.with_columns(
+        crowd=pl.int_range(pl.len()).over("holder"),
+        day=pl.coalesce(pl.col("observed_at").dt.date().cast(pl.String), "conversation_id"),
+        recurs=undated_event | pl.col("leans") | pl.col("anyone"),
+        # "Bob likes my car" depends on who says it.
+        teller=pl.when(pl.col("personal") & ~pl.col("cast").eq(pl.col("speaker_id").hash())).then("speaker_id"),
+    )
+
+
+def _citations(drafts: pl.DataFrame) -> pl.DataFrame:
+    joined = (
+        drafts.drop_nulls("continued").drop("message_id", "sentence").unnest("continued").with_columns(primary=False)
+    )
+    cited = pl.concat([drafts.select(list(CITATIONS)), joined.select(list(CITATIONS))])
+    return cited.sort("scope", maintain_order=True)
 
 
 def _merge(drafts: pl.DataFrame) -> pl.DataFrame:
@@ -95,11 +97,14 @@ def _merge(drafts: pl.DataFrame) -> pl.DataFrame:
     return (
         drafts.with_columns(
             pl.col("observed_at").min().over("first"),
-            pl.col("confidence").max().over("first"),
+            pl.col("confidence", "worth", "tier").max().over("first"),  # "lasting" sorts after "detail"
             last_said=pl.col("observed_at").max().over("first"),
             source_username="speaker",
             source_display_name=pl.coalesce("speaker_name", "speaker"),
+            pinned=False,
+            edited=False,
         )
+        .with_columns(instruction=pl.col("instruction") & (pl.col("tier") == "lasting"))
         .filter("primary")
         .drop("source_message_ids")
         .join(sources, on="first", maintain_order="left")
@@ -107,17 +112,17 @@ def _merge(drafts: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_status(
-    memories: pl.DataFrame, drafts: pl.DataFrame, latest: pl.DataFrame, options: ConsolidationOptions
+    memories: pl.DataFrame, applied: pl.DataFrame, latest: pl.DataFrame, options: ConsolidationOptions
 ) -> pl.DataFrame:
     """Add `status`, `superseded_by` and `valid_until`."""
     lifetimes = {kind: getattr(options, f"{kind}_days") or None for kind in MEMORY_TYPES}
     days = pl.col("type").replace_strict(lifetimes, default=None, return_dtype=pl.Int64)
     event_over = (pl.col("event_end") + pl.duration(days=1)).cast(pl.Datetime("us")).dt.replace_time_zone("UTC")
     expiry = pl.max_horizontal("last_said", event_over) + pl.duration(days=days)
-    superseded, expired = pl.col("superseded_by").is_not_null(), expiry <= pl.col("latest_at")
-    successors = drafts.select(ended_by="order", superseded_by="memory_id", ended_at="observed_at")
+    superseded, expired = pl.col("applied").is_not_null(), expiry <= pl.col("latest_at")
+    successors = applied.select("first", "applied", "changed_at", superseded_by="later_id")
     return (
-        memories.join(successors, on="ended_by", how="left", maintain_order="left")
+        memories.join(successors, on="first", how="left", maintain_order="left")
         .join(latest.select("scope", pl.col("latest_at").cast(TIME)), on="scope", how="left", maintain_order="left")
         .with_columns(
             status=pl.when(superseded)
@@ -125,6 +130,6 @@ def _with_status(
             .when(expired)
             .then(pl.lit("expired"))
             .otherwise(pl.lit("active")),
-            valid_until=pl.when(superseded).then("ended_at").when(expired).then(expiry),
+            valid_until=pl.when(superseded).then("changed_at").when(expired).then(expiry),
         )
     )

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from memsift.transforms.options import Options
+from memsift.transforms.options import Options, Share
 
 Days = Annotated[int, Field(ge=0, le=36_500)]
 
@@ -14,6 +14,12 @@ class ConsolidationOptions(Options):
 
     team_size: int = Field(default=5, ge=1, le=1000)
     """In a conversation of at most this many speakers, "the team" means all of them."""
+
+    replace_from: Share = 0.7
+    """A later statement supersedes an earlier one from this score. Under it, both stay active."""
+
+    repeat_from: Share = 0.8
+    """A statement in other words is merged into an earlier one from this score."""
 
     preference_days: Days = 0
     """Days until a preference expires, from its last mention; 0 keeps it for good."""

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import polars as pl
 
-from memsift.transforms.consolidation.lexicon import among, name_key, synonyms
-from memsift.transforms.consolidation.mentions import DISTINCTION
-from memsift.transforms.consolidation.subjects import RELATIONS, TITLE
+from memsift.transforms.english.lexicon import DISTINCTIONS, RELATIONS, name_key, synonyms
 from memsift.transforms.ids import digest
+from memsift.transforms.patterns import any_of
 from memsift.transforms.schemas import NAMES, PEOPLE
 
 SCOPE, KEY, PERSON = pl.col("scope"), pl.col("key"), pl.col("person_id")
+_TITLE = r"(?i)^(?:dr|mr|mrs|ms|mx|miss|prof|professor|sir)\b"
 
 
 class Directory(NamedTuple):
@@ -103,35 +103,26 @@ def _merges(aliases: pl.DataFrame) -> dict[str, str]:
 
 
 def identify(mentions: pl.DataFrame, known: Directory) -> pl.DataFrame:
-    """Add `person_id` and `label` to mentions of kind person or pet. The id is null where a name is no person's.
+    """Add `person_id` to mentions of kind person.
 
     Mentions carry their draft's `order`, `scope`, `conversation_id` and `speaker_id`.
     """
-    noun = pl.col("relation").str.replace(f"^(?:.*'s )?(?:{DISTINCTION})?", "")
+    noun = pl.col("relation").str.replace(f"^(?:.*'s )?(?:{any_of(DISTINCTIONS)} )*", "")
     mentions = mentions.with_columns(
         key=name_key(pl.col("name")),
         owner_key=name_key(pl.col("owner")),
         tie=pl.col("relation").str.strip_suffix(noun) + noun.replace(synonyms(*RELATIONS)),
-        close=among(noun, "consolidation/relations_close"),
+        close=noun.is_in(list(synonyms(RELATIONS[0]))),
     )
-    pets = mentions.filter(kind="pet").select("scope", "key", pet=True).unique()
-    things = mentions.filter(role="thing").select("scope", "key", thing=True).unique()
-    mentions = (
-        mentions.filter(pl.col("role") != "thing", kind="person")
-        .join(pets, on=["scope", "key"], how="left")
-        .join(things, on=["scope", "key"], how="left")
-        .with_columns(sure=pl.col("sure") | (pl.col("likely") & pl.col("thing").is_null()))
-        .join(
-            sole(known.keys, ["scope", "key"], "owner_id"),
-            left_on=["scope", "owner_key"],
-            right_on=["scope", "key"],
-            how="left",
-        )
-        .with_columns(
-            owner_id=pl.when(pl.col("owner").is_null())
-            .then("speaker_id")
-            .otherwise(pl.coalesce("owner_id", named_id(pl.col("owner_key"))))
-        )
+    mentions = mentions.join(
+        sole(known.keys, ["scope", "key"], "owner_id"),
+        left_on=["scope", "owner_key"],
+        right_on=["scope", "key"],
+        how="left",
+    ).with_columns(
+        owner_id=pl.when(pl.col("owner").is_null())
+        .then("speaker_id")
+        .otherwise(pl.coalesce("owner_id", named_id(pl.col("owner_key"))))
     )
     named = _by_name(mentions.filter(KEY.is_not_null()), known)
 
@@ -161,7 +152,7 @@ def _by_name(mentions: pl.DataFrame, known: Directory) -> pl.DataFrame:
         .join(known.keys.select(*name, taken=True).unique(), on=name, how="left")
         .with_columns(
             # A surname or a relation tells namesakes apart.
-            first=pl.when(pl.col("name").str.contains(f"^{TITLE}")).then(KEY).otherwise(KEY.str.extract("^([^ ]+)")),
+            first=pl.when(pl.col("name").str.contains(_TITLE)).then(KEY).otherwise(KEY.str.extract("^([^ ]+)")),
             ties=pl.col("tie").drop_nulls().n_unique().over("key", "owner_id"),
         )
         .with_columns(identity=pl.when(first != KEY).then(KEY).otherwise(pl.col("owner_id") + pl.col("tie")))
@@ -174,7 +165,7 @@ def _by_name(mentions: pl.DataFrame, known: Directory) -> pl.DataFrame:
     # The first to be told apart keeps the id of the bare name, so that an id outlasts learning more about someone.
     namesakes = ["scope", "first"]
     told_apart = (
-        mentions.filter(PERSON.is_null(), identity.is_not_null(), "sure")
+        mentions.filter(PERSON.is_null(), identity.is_not_null())
         .group_by(*namesakes, "identity")
         .agg(pl.col("order").min(), pl.col("taken").any())
         .sort("order", "identity")
@@ -191,13 +182,10 @@ def _by_name(mentions: pl.DataFrame, known: Directory) -> pl.DataFrame:
     counts = told_apart.group_by(namesakes).agg(count=pl.len())
     ambiguous = pl.col("taken") | (pl.col("count") > 1)
     bare = pl.when(ambiguous).then(pl.coalesce("own", named_id(first, pl.lit("?"), pl.col("speaker_id"))))
-    person = pl.col("taken") | (
-        pl.col("sure").any().over(name) & (pl.col("pet").is_null() | pl.col("tie").is_not_null())
-    )
     return (
         mentions.join(own, on=[*namesakes, "speaker_id"], how="left")
         .join(counts, on=namesakes, how="left")
-        .select(*columns, person_id=pl.when(person).then(pl.coalesce(PERSON, bare, named_id(first))))
+        .select(*columns, person_id=pl.coalesce(PERSON, bare, named_id(first)))
     )
 
 
