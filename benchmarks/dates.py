@@ -20,8 +20,8 @@ import polars as pl
 from dateparser.date import DateDataParser
 from dateparser.search import search_dates
 
-from memsift.transforms.extraction.dates import find_period, resolve_dates
-from memsift.transforms.extraction.dates.periods import holding
+from memsift.transforms.english.dates import find_period, resolve_dates
+from memsift.transforms.english.dates.periods import holding
 
 Case = dict[str, str]
 Range = tuple[date, date] | None

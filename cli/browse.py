@@ -40,6 +40,7 @@ def list_memories(
     source: flags.SourceFilter = None,
     kind: flags.TypeFilter = None,
     trust: flags.TrustFilter = None,
+    tier: flags.TierFilter = None,
     since: flags.SinceFilter = None,
     until: flags.UntilFilter = None,
     history: flags.HistoryFilter = False,
@@ -51,13 +52,13 @@ def list_memories(
     """List a scope's memories, newest first."""
     from memsift.recall.lookup import filtered
 
-    filters = flags.filters_from(person, source, kind, trust, since, until, history, as_of)
+    filters = flags.filters_from(person, source, kind, trust, since, until, history, as_of, tier)
     memories = _read(store, config, overrides, lambda snapshot: filtered(snapshot, scope, filters, limit))
     if as_json:
         for memory in memories:
             say_json(memory)
     elif memories:
-        headers = ("ID", "Said", "Type", "About", "Source", "Trust", "Memory")
+        headers = ("ID", "Said", "Tier", "Type", "About", "Source", "Trust", "Memory")
         say_table(headers, [_listed(memory) for memory in memories], wrap=["About", "Memory"])
     else:
         print("No memories match. Check --scope and the filters.", file=sys.stderr)
@@ -72,14 +73,20 @@ def show(
     overrides: SetOption = None,
 ) -> None:
     """Show a memory's attribution, sources and history."""
-    memory, sources, history = _read(store, config, overrides, lambda snapshot: _details(snapshot, memory_id, scope))
+    from memsift.recall.details import details
+
+    memory, sources, around, changes, history = _read(
+        store, config, overrides, lambda snapshot: details(snapshot, memory_id, scope)
+    )
     if as_json:
-        say_json({**asdict(memory), "sources": sources, "history": history})
+        say_json({**asdict(memory), "sources": sources, "neighbours": around, "changes": changes, "history": history})
         return
     subjects = zip(memory.subject_names, memory.subject_person_ids, strict=True)
     fields = {
         "ID": memory.memory_id,
         "Scope": memory.scope,
+        "Tier": memory.tier + ("" if memory.worth is None else f" (worth {memory.worth:.2f})"),
+        "Rule": memory.instruction and "a standing instruction",
         "Type": f"{memory.type} (confidence {memory.confidence:.2f})",
         "Status": memory.status + (f" by {memory.superseded_by}" if memory.superseded_by else ""),
         "About": ", ".join(f"{name} ({person_id[:8]})" for name, person_id in subjects),
@@ -92,10 +99,13 @@ def show(
     for name, value in fields.items():
         if value:
             say(f"{name:8}{value}")
-    say("\nSources")
-    say_table(
-        ("Message", "Conversation", "Sent", "Speaker", "Text"), [[*row.values()] for row in sources], wrap=["Text"]
-    )
+    for change in changes:
+        say(_change_line(change))
+    for heading, messages in (("Sources", sources), ("Around them", around)):
+        if messages:
+            say(f"\n{heading}")
+            headers = ("Message", "Conversation", "Sent", "Speaker", "Text")
+            say_table(headers, [[*row.values()] for row in messages], wrap=["Text"])
     if history:
         say("\nHistory")
         say_table(
@@ -132,9 +142,9 @@ def people(
     overrides: SetOption = None,
 ) -> None:
     """List who is known in a scope."""
-    from memsift.recall.lookup import roster
+    from memsift.recall.lookup import people_in
 
-    known = _read(store, config, overrides, lambda snapshot: roster(snapshot, scope).people)
+    known = _read(store, config, overrides, lambda snapshot: people_in(snapshot, scope))
     if as_json:
         for person in known:
             say_json(person)
@@ -165,7 +175,8 @@ def _listed(memory: Memory) -> tuple[object, ...]:
     return (
         memory.memory_id[:8],
         memory.said_on,
-        memory.type,
+        memory.tier,
+        "rule" if memory.instruction else memory.type,
         ", ".join(memory.subject_names) or memory.source_display_name,
         f"@{memory.source_username}",
         memory.trust,
@@ -173,26 +184,22 @@ def _listed(memory: Memory) -> tuple[object, ...]:
     )
 
 
-def _details(store: "Snapshot", given: str, scope: str | None) -> tuple[Memory, list[dict[str, Any]], list[Memory]]:
-    from memsift.recall import lookup
-    from memsift.store.snapshot import among
-
-    table, whole_id = lookup.identify(store, given, scope)
-    if table != "memories":
-        raise MemsiftError("That is a message's id. `memsift explain` shows what became of it.")
-    [memory] = lookup.memories_where(store, among("memory_id", [whole_id]))
-    sources = store.read("messages", among("message_id", memory.source_message_ids)).sort("sent_at", "position")
-    shown = sources.select("message_id", "conversation_id", "sent_at", "speaker", "text")
-    return memory, shown.to_dicts(), lookup.history(store, memory)
+def _change_line(change: dict[str, Any]) -> str:
+    verb = "Replaced" if change["applied"] else "Possibly changed"
+    when = f" on {change['changed_at']:%Y-%m-%d}" if change["changed_at"] else ""
+    source = f"memory {change['later_id'][:8]}" if change["later_id"] else f"message {change['message_id'][:8]}"
+    return f"{verb}{when} by {source} (score {change['score']:.2f}): {change['text']}"
 
 
 def _say_explanation(entry: dict[str, Any]) -> None:
     say(f"Message {entry['message_id']}, sentence {entry['sentence']}, @{entry['speaker']}: {entry['text']}")
     if entry["statement"] != entry["text"]:
         say(f"Judged as: {entry['statement']}")
-    say(f"{entry['outcome'].title()} ({entry['reason']}): {entry['detail']}")
+    say(f"{entry['outcome'].title()} ({entry['tier'] or entry['reason']}): {entry['detail']}")
     for memory in entry["memories"]:
         say(f"Memory {memory['memory_id'][:8]}: {memory['text']}")
+        for change in memory["changes"]:
+            say(_change_line(change))
     rows = []
     for rule in entry["rules"]:
         verdict = "off" if not rule["enabled"] else "match" if rule["matched"] else "pass"
@@ -201,6 +208,8 @@ def _say_explanation(entry: dict[str, Any]) -> None:
         passed = (check["value"] < check["threshold"]) == (check["must_be"] == "below")
         detail = f"{check['value']:.2f}, must be {check['must_be']} {check['threshold']:.2f}"
         rows.append((check["name"], "pass" if passed else "fail", detail))
+    if selection := entry["selection"]:
+        rows.append(("selector", "", ", ".join(f"{name} {value}" for name, value in selection.items())))
     for category, labels in entry["labels"].items():
         rows.append((f"{category} labels", "", ", ".join(f"{name} {value:.2f}" for name, value in labels.items())))
     say()

@@ -72,6 +72,7 @@ def recall(
     source: flags.SourceFilter = None,
     kind: flags.TypeFilter = None,
     trust: flags.TrustFilter = None,
+    tier: flags.TierFilter = None,
     since: flags.SinceFilter = None,
     until: flags.UntilFilter = None,
     history: flags.HistoryFilter = False,
@@ -97,7 +98,7 @@ def recall(
         "asker": asker,
         "conversation": context or None,
         "new_conversation": new,
-        "filters": flags.filters_from(person, source, kind, trust, since, until, history, as_of),
+        "filters": flags.filters_from(person, source, kind, trust, since, until, history, as_of, tier),
     }
     if queries is not None:
         for request in _read_queries(queries):

@@ -79,8 +79,8 @@ class MemoryStore:
         return self._read(lambda store: lookup.filtered(store, scope, filters, limit))
 
     def people(self, *, scope: str = "default") -> list[Person]:
-        """Who is known in a scope, by name."""
-        return self._read(lambda store: lookup.roster(store, scope).people)
+        """Who is known in a scope: speakers, then those whom lasting memories are about, then the rest."""
+        return self._read(lambda store: lookup.people_in(store, scope))
 
     def table(self, name: str) -> pl.DataFrame:
         """One of the documented tables, whole and across all scopes, for analysis."""

@@ -36,12 +36,23 @@ class Memory:
     event_end: date | None
     said_on: date | None = None
     """The day of `observed_at` in the store's time zone."""
+    tier: str = "lasting"
+    """`lasting` or `detail`."""
+    worth: float | None = None
+    """The score that decided the tier. None for text that could not be judged."""
+    instruction: bool = False
+    """Whether it is a standing rule for an assistant or a team."""
+    pinned: bool = False
+    edited: bool = False
     score: float | None = None
 
     @classmethod
     def _from_row(cls, row: dict[str, Any], zone: str) -> "Memory":
         said_on = row["observed_at"] and row["observed_at"].astimezone(ZoneInfo(zone)).date()
-        return cls(**{**row, "confidence": round(row["confidence"], 4)}, said_on=said_on)
+        scores = {name: row[name] and round(row[name], 4) for name in ("confidence", "worth")}
+        # An index of release 0.1 has none of these, and its memories count as lasting.
+        unset = [name for name in ("tier", "instruction", "pinned", "edited") if row[name] is None]
+        return cls(**{name: value for name, value in (row | scores).items() if name not in unset}, said_on=said_on)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +84,8 @@ class Filters:
     """Include superseded and expired memories."""
     as_of: date | None = None
     """Only what held at the end of that day."""
+    tier: str | None = None
+    """`lasting` or `detail`."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,6 +17,19 @@ POSITIVE_LABELS = {
 # What a scorer gives for one sentence. `repetition` is not among them, because it depends on the neighbours.
 LABELS = (*NEGATIVE_LABELS, *(label for labels in POSITIVE_LABELS.values() for label in labels))
 MEMORY_TYPES = ("preference", "fact", "event", "plan", "decision", "task")
+TIERS = ("lasting", "detail")
+
+# What the selector says of a sentence: one verdict, one kind if it is stored, and any signs.
+# data/examples/README.md defines them.
+VERDICTS = (
+    *TIERS,
+    *("social", "listener", "question", "request", "moment", "world", "vague", "if", "ends"),
+    *("pasted", "play", "fiction", "unplay", "inject", "private", "forget"),
+)
+KINDS = (*MEMORY_TYPES, "rule")
+SIGNS = ("leans", "answers", "remember")
+# What the pair model says of a later statement beside an earlier one.
+RELATIONS = ("replaces", "repeats", "both")
 
 # What a reader yields, before masking.
 RECORDS: Columns = {
@@ -69,7 +82,21 @@ VERDICT: Columns = {"reason": pl.String, "detail": pl.String}
 # What scoring adds. The scores are null for a sentence that a rule rejected, or that is not English.
 SCORES: Columns = {"english": pl.Boolean, **dict.fromkeys((*LABELS, "repetition"), pl.Float32)}
 
-# One row for each sentence that passed the rules and does not continue another, whatever its label scores, so that
+# What the selector adds. The scores are null for a sentence that it did not read, or that is not English.
+SELECTION: Columns = {
+    "worth": pl.Float32,  # how likely it is lasting
+    "storable": pl.Float32,  # how likely it is lasting or a detail
+    "looks_like": pl.String,  # the likeliest reason to drop it
+    "barred": pl.String,  # a reason that no threshold overrides, such as role play; else null
+    "type": pl.String,
+    "instruction": pl.Boolean,
+    "asked_for": pl.Boolean,  # added by hand, or the speaker asked to have it remembered
+    "ends": pl.Boolean,  # it may end an earlier memory, even if it is none itself
+    "leans": pl.Float32,  # how likely it is that it cannot be understood alone
+    "answers": pl.Float32,  # how likely it is that it needs the question before it
+}
+
+# One row for each fact of each sentence that passed the rules and continues no other, whatever its scores, so that
 # a threshold can move without extracting again.
 DRAFTS: Columns = {
     "scope": pl.String,
@@ -78,14 +105,20 @@ DRAFTS: Columns = {
     "message_id": pl.String,
     "position": pl.Int64,
     "sentence": pl.Int32,
+    "fact": pl.Int32,  # its number in the sentence, from 0
+    "span": pl.List(pl.UInt32),  # its first character in the statement, and the one after its last
     "speaker": pl.String,
     "speaker_name": pl.String,
     "observed_at": TIME,
     "trusted": pl.Boolean,
-    "reason": pl.String,  # why the sentence is no memory (question, request, ...), else null
+    "reason": pl.String,  # why it is no memory under any threshold, else null
     "detail": pl.String,
     "text": pl.String,  # the memory as it will be stored
-    "claim": pl.String,  # the same in the speaker's first person, with pronouns, replies and dates resolved
+    "claim": pl.String,  # the same in the speaker's first person, with pronouns and replies resolved
+    "embedded": pl.String,  # the text by whose vector like drafts are found; null if it is not English
+    "continued": pl.Struct({"message_id": pl.String, "sentence": pl.Int32}),  # the sentence that is joined to it
+    **{name: SELECTION[name] for name in ("worth", "storable", "instruction", "asked_for", "ends")},
+    "leans": pl.Boolean,
     "quote": pl.Boolean,  # whether `text` is an attributed quote rather than a rewrite
     "type": pl.String,
     "confidence": pl.Float32,
@@ -99,7 +132,7 @@ DRAFTS: Columns = {
 DECISIONS: Columns = {
     **SENTENCES,
     "outcome": pl.String,  # kept or dropped
-    "stage": pl.String,  # what dropped it: rules, labels or extraction
+    "stage": pl.String,  # what dropped it: rules, labels, selection or extraction
     **VERDICT,
     "rule_reason": pl.String,  # the rules' verdict alone, from which a new threshold can be applied
     "rule_detail": pl.String,
@@ -108,6 +141,8 @@ DECISIONS: Columns = {
     "score": pl.Float32,
     "threshold": pl.Float32,
     "confidence": pl.Float32,
+    **SELECTION,
+    "tier": pl.String,  # null for a sentence that is dropped
 }
 
 MEMORIES: Columns = {
@@ -129,6 +164,23 @@ MEMORIES: Columns = {
     "observed_at": TIME,  # when it was first said
     "event_start": pl.Date,
     "event_end": pl.Date,
+    "tier": pl.String,
+    "worth": pl.Float32,  # null for text that could not be judged
+    "instruction": pl.Boolean,
+    "pinned": pl.Boolean,
+    "edited": pl.Boolean,
+}
+
+# A later sentence that replaced a memory (`applied`), or that scored too low for that and left the two as rivals.
+CHANGES: Columns = {
+    "scope": pl.String,
+    "memory_id": pl.String,
+    "later_id": pl.String,  # null if the sentence only ended something, and is no memory itself
+    "message_id": pl.String,
+    "sentence": pl.Int32,
+    "changed_at": TIME,
+    "score": pl.Float32,
+    "applied": pl.Boolean,
 }
 
 # Which sentences each memory came from. `primary` marks the one whose wording it has.

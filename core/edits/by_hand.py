@@ -11,15 +11,18 @@ import polars as pl
 from memsift.errors import MemsiftError, SecretError, SettingsError
 from memsift.recall.lookup import memories_where, roster
 from memsift.records import Added
-from memsift.settings import ExcludeOptions, Settings, as_built
+from memsift.settings import ExcludeOptions, Settings, as_built, changed
+from memsift.stages.decide import decide
+from memsift.stages.extract import extract
+from memsift.stages.guard import guard
 from memsift.stages.ingest import clean_stored, excluded
-from memsift.stages.judge import Judged, draft, judge
-from memsift.stages.measure import guard, score
+from memsift.stages.judge import Judged, judge
 from memsift.stages.merge import Staging
 from memsift.stages.publish import publish
+from memsift.stages.score import score
+from memsift.stages.split import split
 from memsift.store.snapshot import among
 from memsift.store.transaction import Transaction, writing
-from memsift.transforms.outcomes import apply_gate, settle
 from memsift.transforms.schemas import MESSAGES, NAMES
 from memsift.transforms.secrets.masking import holds_secret
 
@@ -27,14 +30,14 @@ from memsift.transforms.secrets.masking import holds_secret
 def add(
     root: Path, text: str, settings: Settings, *, scope: str, speaker: str, said_at: datetime, trusted: bool
 ) -> Added:
-    """Judge text as a run would, and store what passes as a message of its own conversation."""
+    """Hold text to the rules and the negative labels, and store what passes as a message of its own conversation."""
     text = text.encode(errors="replace").decode()
     _refuse_secrets([text, speaker], settings)
     key = uuid.uuid4().hex[:24]
     ids = {"message_id": key, "source_id": key, "part_id": key, "conversation_id": f"added/{key}", "scope": scope}
     said = {"speaker": speaker, "speaker_name": speaker, "role": "user", "sent_at": said_at, "text": text}
     message = pl.DataFrame([{**ids, **said, "position": 0, "trusted": trusted}], schema=MESSAGES)
-    guarded = guard(message, settings)
+    guarded = guard(split(message, settings), settings)
     if guarded["reason"].null_count() == 0:
         return _rejected(guarded)
 
@@ -43,9 +46,10 @@ def add(
         message = message.with_columns(**_known_speaker(store, scope, speaker))
         if message.select(excluded(ExcludeOptions(people=settings.exclude.people))).item():
             return Added(outcome="rejected", memories=[], reason="excluded", detail="The speaker is in exclude.people")
-        scored = score(root, guarded, settings.model_copy(update={"encoder": built.encoder, "scorer": built.scorer}))
-        gated = apply_gate(scored, settings.gate)
-        decisions, _ = settle(gated, draft(scored, settings), settings.extraction.min_confidence)
+        judging = changed(settings, {"extraction.min_confidence": 0})
+        judging = judging.model_copy(update={"encoder": built.encoder, "scorer": built.scorer})
+        scored = score(root, guarded, judging, added=True)
+        decisions, _ = decide(scored, extract(root, scored, judging), judging)
         kept = decisions.filter(outcome="kept")["text"]
         if kept.is_empty():
             return _rejected(decisions)
@@ -86,8 +90,8 @@ def rejudge_and_publish(
 
     The people of `scopes` are listed afresh even if no message of theirs has been judged.
     """
-    changed = store.read("progress", among("part_id", list(store.erased_parts)))["part_id"]
-    only = among("part_id", changed) if also is None else among("part_id", changed) | also
+    erased = store.read("progress", among("part_id", list(store.erased_parts)))["part_id"]
+    only = among("part_id", erased) if also is None else among("part_id", erased) | also
     judged = judge(store, built, only=only)
     publish(store, replace(judged, scopes=tuple({*judged.scopes, *scopes})), built, allow_removal=allow_removal)
 

@@ -4,13 +4,14 @@ from typing import Any
 
 import polars as pl
 
+from memsift.recall.details import changes_to
 from memsift.recall.lookup import identify
 from memsift.settings import Settings, as_built
 from memsift.store.snapshot import Snapshot, among
 from memsift.transforms.guards.decision import LABEL_GUARDS
 from memsift.transforms.guards.rules import rule_trace
 from memsift.transforms.outcomes import SENTENCE
-from memsift.transforms.schemas import POSITIVE_LABELS, SENTENCES
+from memsift.transforms.schemas import POSITIVE_LABELS, SELECTION, SENTENCES
 
 
 def explain(store: Snapshot, given_id: str, scope: str | None) -> list[dict[str, Any]]:
@@ -35,7 +36,7 @@ def explain(store: Snapshot, given_id: str, scope: str | None) -> list[dict[str,
         entries.append(
             {
                 **{name: row[name] for name in (*SENTENCE, "speaker", "text", "statement", "outcome", "stage")},
-                **{name: row[name] for name in ("reason", "detail")},
+                **{name: row[name] for name in ("reason", "detail", "tier")},
                 "gate_enabled": settings.gate.enabled and not row["trusted"],
                 "rules": rules.filter(**this).drop(SENTENCE).to_dicts(),
                 "checks": _checks(row, settings),
@@ -44,7 +45,11 @@ def explain(store: Snapshot, given_id: str, scope: str | None) -> list[dict[str,
                     for category, labels in POSITIVE_LABELS.items()
                     if row["score"] is not None
                 },
-                "memories": cited.filter(**this).select("memory_id", "text").to_dicts(),
+                "selection": _selection(row),
+                "memories": [
+                    {**memory, "changes": changes_to(store, memory["memory_id"])}
+                    for memory in cited.filter(**this).select("memory_id", "text").to_dicts()
+                ],
             }
         )
     return entries
@@ -54,12 +59,23 @@ def _checks(row: dict[str, Any], settings: Settings) -> list[dict[str, Any]]:
     """Each score that was held to a threshold, in the order that they are tried."""
     judged = row["threshold"] is not None
     limits = [(label, "below", getattr(settings.gate, label)) for label in LABEL_GUARDS if judged]
-    limits += [("score", "at least", row["threshold"]), ("confidence", "at least", settings.extraction.min_confidence)]
+    if not row["asked_for"]:
+        limits.append(("score", "at least", row["threshold"]))
+        limits += [
+            (name, "at least", getattr(settings.gate, f"min_{name}")) for name in ("storable", "worth") if judged
+        ]
+    limits.append(("confidence", "at least", settings.extraction.min_confidence))
     return [
         {"name": name, "value": _rounded(row[name]), "must_be": must_be, "threshold": _rounded(threshold)}
         for name, must_be, threshold in limits
         if row[name] is not None and threshold is not None
     ]
+
+
+def _selection(row: dict[str, Any]) -> dict[str, Any]:
+    """What the selector made of the sentence, if it read it."""
+    found = {name: row[name] for name in SELECTION if row["worth"] is not None and row[name] is not None}
+    return {name: _rounded(value) if isinstance(value, float) else value for name, value in found.items()}
 
 
 def _rounded(value: float | None) -> float | None:

@@ -4,6 +4,7 @@ Only digests, dates and words from fixed lists go into it, never a user's text.
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import date
 
 import polars as pl
@@ -12,7 +13,7 @@ from memsift.errors import SettingsError
 from memsift.recall.people import Roster, source_keys
 from memsift.records import Filters
 from memsift.transforms.ids import digest
-from memsift.transforms.schemas import MEMORY_TYPES
+from memsift.transforms.schemas import MEMORY_TYPES, TIERS
 
 TRUSTS = ("fact", "hearsay")
 
@@ -32,7 +33,8 @@ def conditions(filters: Filters, roster: Roster) -> list[str]:
             found.append(f"(status = 'active' OR ended_day > {day})")
     elif not filters.history:
         found.append("status = 'active'")
-    for column, value, allowed in (("type", filters.type, MEMORY_TYPES), ("trust", filters.trust, TRUSTS)):
+    choices = (("type", filters.type, MEMORY_TYPES), ("trust", filters.trust, TRUSTS), ("tier", filters.tier, TIERS))
+    for column, value, allowed in choices:
         if value is not None:
             if value not in allowed:
                 raise SettingsError(f"The {column} must be one of {', '.join(allowed)}.")
@@ -46,6 +48,15 @@ def conditions(filters: Filters, roster: Roster) -> list[str]:
     if filters.until:
         found.append(f"first_day <= {_day(filters.until)}")
     return found
+
+
+def search_conditions(filters: Filters, roster: Roster, *, tiered: bool) -> list[str]:
+    """The same for recall, to which what could not be judged is lasting. So is all in an index that is not `tiered`."""
+    if filters.tier not in TIERS:
+        return conditions(filters, roster)
+    lasting = "(tier = 'lasting' OR worth IS NULL)" if tiered else "true"
+    detail = "tier = 'detail'" if tiered else "false"
+    return [*conditions(replace(filters, tier=None), roster), lasting if filters.tier == "lasting" else detail]
 
 
 def involving(person_ids: Iterable[str], sources: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ import polars as pl
 from memsift.errors import MemsiftError
 from memsift.recall.filters import conditions
 from memsift.recall.people import SHORTEST_ID, Roster
-from memsift.records import Filters, Memory
+from memsift.records import Filters, Memory, Person
 from memsift.store.snapshot import Snapshot
 from memsift.transforms.schemas import MEMORIES
 from memsift.transforms.search.documents import filter_columns
@@ -14,6 +14,13 @@ from memsift.transforms.search.documents import filter_columns
 def roster(store: Snapshot, scope: str) -> Roster:
     """The people of a scope."""
     return Roster(store.read("people", pl.col("scope") == scope).sort("name", "person_id"))
+
+
+def people_in(store: Snapshot, scope: str) -> list[Person]:
+    """A scope's speakers, then those whom lasting memories are about, then the rest, each by name."""
+    lasting = store.read("memories", pl.col("scope") == scope, pl.col("tier") == "lasting")
+    leading = set(lasting["subject_person_ids"].explode())
+    return sorted(roster(store, scope).people, key=lambda person: (not person.handle, person.person_id not in leading))
 
 
 def memories_where(store: Snapshot, where: pl.Expr, limit: int | None = None) -> list[Memory]:

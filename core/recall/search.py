@@ -13,12 +13,12 @@ import numpy as np
 import polars as pl
 
 from memsift.models.encoder import Vectors, load_encoder
-from memsift.recall.filters import conditions, during, involving, scope_condition
+from memsift.recall.filters import during, involving, scope_condition, search_conditions
 from memsift.recall.people import Roster, source_keys
 from memsift.records import Filters, Memory, Person
 from memsift.settings import Settings, as_built
 from memsift.store.snapshot import Snapshot
-from memsift.transforms.extraction.dates import find_period
+from memsift.transforms.english.dates import find_period
 from memsift.transforms.schemas import MEMORIES
 from memsift.transforms.search.documents import FEATURES
 from memsift.transforms.search.intent import intent
@@ -72,7 +72,10 @@ class Searcher:
         self, text: str, scope: Scope, filters: Filters, *, asker: str | None, today: date, summary: str = "", k: int
     ) -> pl.DataFrame | None:
         """Candidates with their `odds`, or None if there are none."""
-        where = [scope.condition, *conditions(filters, scope.roster)]
+        where = [
+            scope.condition,
+            *search_conditions(filters, scope.roster, tiered=bool(self.store.manifest.indexed_with)),
+        ]
         if not scope.size or not text.strip():
             return None
         query, vector, searched_terms = self._understand(shortened(text), summary, scope, asker, today)

@@ -1,25 +1,26 @@
 """The stage that turns a scope's accepted drafts into its memories, citations and people."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import polars as pl
 
 from memsift.errors import SecretError
+from memsift.models.adapter import adapter_digest
+from memsift.models.pairs import PAIRS, relate
 from memsift.settings import Settings, differences
 from memsift.stages.judge import Judged
+from memsift.stages.score import base_encoder, embed
+from memsift.store.cache import Cache
 from memsift.store.snapshot import Snapshot, among
 from memsift.store.transaction import Transaction
-from memsift.transforms.consolidation import Consolidated, consolidate
-from memsift.transforms.outcomes import SENTENCE
-from memsift.transforms.schemas import SPEAKERS
+from memsift.transforms.consolidation import Consolidated, Models, consolidate
+from memsift.transforms.schemas import RELATIONS, SPEAKERS
 from memsift.transforms.secrets.masking import holds_secret
 
 # Small scopes are consolidated together, up to about this many messages.
 MESSAGES_AT_ONCE = 100_000
-# A memory's id comes from its sentence's number. A language model can make several memories of one sentence, so for
-# consolidation each further one gets a number that no message reaches.
-_SENTENCES = 1 << 22
-_DISTINCT_SENTENCE = pl.col("sentence") + _SENTENCES * pl.int_range(pl.len(), dtype=pl.Int32).over(SENTENCE)
+PAIR = pl.Struct({"first": pl.String, "then": pl.String, "likeness": pl.Float32})
 
 
 def consolidate_scopes(store: Transaction, judged: Judged, settings: Settings) -> list[str]:
@@ -36,18 +37,37 @@ def consolidate_scopes(store: Transaction, judged: Judged, settings: Settings) -
         these = among("scope", batch)
         messages = store.scan("messages").filter(these)
         result = consolidate(
-            store.read("drafts", these, pl.col("accepted")).with_columns(sentence=_DISTINCT_SENTENCE),
+            store.read("drafts", these, pl.col("accepted") | (pl.col("ends") & pl.col("reason").is_null())),
             messages.filter((pl.col("role") == "user") | pl.col("trusted")).select(*SPEAKERS).unique().collect(),
             store.read("names", these),
             messages.group_by("scope").agg(latest_at=pl.col("sent_at").max()).collect(),
             settings.consolidation,
+            models(store.root, settings),
         )
         if result.memories.select(holds_secret(pl.col("text"), settings.secrets).any()).item():
             raise SecretError("A memory held a secret, so nothing was stored. Run `memsift run` with these settings.")
-        result = result._replace(citations=result.citations.with_columns(pl.col("sentence") % _SENTENCES))
         for table, rows in result._asdict().items():
             store.append(table, rows)
     return sorted(scopes)
+
+
+def models(root: Path, settings: Settings) -> Models:
+    """The models behind the store's caches, so that a night pays only for the pairs that are new."""
+    verdicts = Cache(root, f"pairs-{adapter_digest(PAIRS)}")
+
+    def judge_pairs(unknown: list[str]) -> pl.Series:
+        asked = pl.Series(unknown).str.json_decode(PAIR).struct.unnest()
+        return pl.Series(relate(asked.drop("likeness").rows(), asked["likeness"].to_numpy(), settings.recall.reranker))
+
+    def cached(pairs: pl.DataFrame) -> pl.DataFrame:
+        if pairs.is_empty():
+            return pl.DataFrame(schema=dict.fromkeys(RELATIONS, pl.Float32))
+        keys = pairs.select(pl.struct(field.name for field in PAIR.fields).struct.json_encode()).to_series()
+        found = verdicts.through(keys, judge_pairs)
+        verdicts.merge_small_files()
+        return pl.DataFrame(found.to_numpy(), RELATIONS, orient="row")
+
+    return Models(lambda texts: embed(root, texts, base_encoder(settings)), cached)
 
 
 def built_differently(store: Snapshot, settings: Settings, *sections: str) -> bool:

@@ -8,8 +8,8 @@ import polars as pl
 
 from memsift._version import __version__
 from memsift.settings import Settings
-from memsift.stages.measure import embed
 from memsift.stages.progress import Progress
+from memsift.stages.score import embed
 from memsift.store.snapshot import Snapshot, among
 from memsift.store.transaction import Transaction
 from memsift.transforms.schemas import MEMORIES, SENTENCES

@@ -1,4 +1,4 @@
-"""The stage that works shard by shard: messages in, decisions and draft memories out.
+"""Takes messages through split, guard, score, extract and decide, shard by shard.
 
 Each part records what its rows were made from, so only new content and the steps that a changed setting affects are
 redone. A shard reads committed or staged files and writes new ones, and so can run on any worker. With the LLM
@@ -6,25 +6,29 @@ extractor a shard only scores, and the writer has its drafts made.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
+from memsift import data
 from memsift._version import __version__
+from memsift.models.adapter import adapter_digest
+from memsift.models.pairs import PAIRS
 from memsift.models.scorer import scorer_identity
+from memsift.models.selector import SELECTOR
 from memsift.settings import Settings, changed, fingerprint
+from memsift.stages.decide import decide
+from memsift.stages.extract import analyse, extract
+from memsift.stages.guard import guard
 from memsift.stages.llm import LlmExtractor, LlmUsage, model_identity
-from memsift.stages.measure import guard, score
 from memsift.stages.progress import Progress, silent
+from memsift.stages.score import score
+from memsift.stages.split import split
 from memsift.store.snapshot import Snapshot, among
 from memsift.store.transaction import Transaction
-from memsift.transforms.consolidation import annotate
-from memsift.transforms.extraction import extract
 from memsift.transforms.ids import digest
-from memsift.transforms.llm.drafts import fold_copies
-from memsift.transforms.outcomes import apply_gate, screen_secrets, settle
+from memsift.transforms.outcomes import apply_gate
 from memsift.transforms.secrets.masking import holds_secret
 
 STEPS = ("scored", "extracted", "decided")
@@ -40,6 +44,7 @@ class Shard:
     settings: Settings
     rescore: bool
     reextract: bool
+    added: bool = False
 
     @property
     def needs_llm(self) -> bool:
@@ -146,43 +151,27 @@ def judge_shard(shard: Shard, advance: Callable[[float], None] = lambda share: N
     """Redo the steps that the shard needs, and write its decisions and drafts."""
     store, settings, these = shard.store, shard.settings, among("part_id", list(shard.part_ids))
     if shard.rescore:
-        sentences = guard(store.read("messages", these).sort("part_id", "position"), settings)
+        guarded = guard(split(store.read("messages", these), settings), settings)
+        scored = score(store.root, guarded, settings, advance, added=shard.added)
     else:
-        sentences = store.read("decisions", these).sort("part_id", "position", "sentence")
-
-    def drafted() -> pl.DataFrame:
-        if shard.needs_llm:
-            return store.scan("drafts").clear().collect()
-        return draft(sentences, settings) if shard.reextract else store.read("drafts", these)
-
-    # Drafts need no scores, and much of that work is on one core, so it runs beside the encoder.
-    with ThreadPoolExecutor(1) as beside:
-        drafting = beside.submit(drafted)
-        scored = score(store.root, sentences, settings, advance) if shard.rescore else sentences
-        drafts = drafting.result()
-    return _settled(shard, apply_gate(scored, settings.gate), drafts)
+        scored = store.read("decisions", these).sort("part_id", "position", "sentence")
+    if shard.needs_llm:
+        drafts = store.scan("drafts").clear().collect()
+    else:
+        drafts = extract(store.root, scored, settings) if shard.reextract else store.read("drafts", these)
+    return _written(shard, *decide(scored, drafts, settings))
 
 
-def draft(sentences: pl.DataFrame, settings: Settings) -> pl.DataFrame:
-    """The memory that each sentence which passed the rules would become."""
-    guarded = sentences.with_columns(reason="rule_reason", detail="rule_detail")
-    drafts = extract(guarded, settings.extraction, timezone=settings.time.zone)
-    return annotate(screen_secrets(drafts, settings.secrets))
-
-
-def _with_llm_drafts(shard: Shard, scored: ShardOutput, llm: LlmExtractor) -> ShardOutput:
-    settings = shard.settings
-    gated = apply_gate(
-        pl.read_parquet(shard.store.root / "tables" / scored.files["decisions"], glob=False), settings.gate
-    )
-    drafts = fold_copies(annotate(screen_secrets(llm.extract(gated), settings.secrets)))
+def _with_llm_drafts(shard: Shard, output: ShardOutput, llm: LlmExtractor) -> ShardOutput:
+    root, settings = shard.store.root, shard.settings
+    gated = apply_gate(pl.read_parquet(root / "tables" / output.files["decisions"], glob=False), settings.gate)
+    drafts = analyse(root, llm.extract(gated), gated, settings)
     if (trusted := gated.filter("trusted")).height:  # stored as written, so there is nothing to ask
-        drafts = pl.concat([drafts, draft(trusted, settings)], how="vertical_relaxed")
-    return _settled(shard, gated, drafts)
+        drafts = pl.concat([drafts, extract(root, trusted, settings)], how="diagonal_relaxed")
+    return _written(shard, *decide(gated, drafts, settings))
 
 
-def _settled(shard: Shard, gated: pl.DataFrame, drafts: pl.DataFrame) -> ShardOutput:
-    decisions, drafts = settle(gated, drafts, shard.settings.extraction.min_confidence)
+def _written(shard: Shard, decisions: pl.DataFrame, drafts: pl.DataFrame) -> ShardOutput:
     write = shard.store.write
     return ShardOutput({"decisions": write("decisions", decisions), "drafts": write("drafts", drafts)})
 
@@ -192,12 +181,14 @@ def _to_extract_again(progress: pl.DataFrame, part_ids: list[str]) -> pl.DataFra
 
 
 def _with_fingerprints(parts: pl.DataFrame, settings: Settings) -> pl.DataFrame:
-    guarded = fingerprint(__version__, settings.sentences, settings.rules, settings.gate.enabled)
-    scored = fingerprint(guarded, settings.encoder.resolved(), scorer_identity(settings.scorer))
-    extracted = fingerprint(guarded, settings.time, settings.extraction.model_dump(exclude={"min_confidence"}))
+    word_lists = data.content_digest("words/*/*.txt")
+    guarded = fingerprint(__version__, word_lists, settings.sentences, settings.rules, settings.gate.enabled)
+    selected = fingerprint(guarded, adapter_digest(SELECTOR))
+    scored = fingerprint(selected, settings.encoder.resolved(), scorer_identity(settings.scorer))
+    extracted = fingerprint(selected, settings.time, settings.extraction.model_dump(exclude={"min_confidence"}))
     if settings.extraction.backend == "llm":  # the gate decides which windows are sent
         extracted = fingerprint(extracted, scored, settings.gate, model_identity(settings), settings.llm.window_chars)
-    decided = fingerprint(scored, extracted, settings.gate, settings.extraction)
+    decided = fingerprint(scored, extracted, settings.gate, settings.extraction, adapter_digest(PAIRS))
     keys = zip(STEPS, (scored, extracted, decided), strict=True)
     return parts.with_columns(**{step: digest("content", pl.lit(key)) for step, key in keys})
 
@@ -225,6 +216,7 @@ def _shards(due: pl.DataFrame, store: Snapshot, settings: Settings) -> list[Shar
             by_hand if added else settings,
             rescore=bool(rescore),
             reextract=bool(reextract),
+            added=bool(added),
         )
         for (added, rescore, reextract, _), parts in groups
     ]

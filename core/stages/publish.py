@@ -10,8 +10,8 @@ from memsift.stages.consolidate import built_differently, consolidate_scopes
 from memsift.stages.index import update_index
 from memsift.stages.judge import Judged, mark_leaks, withdraw
 from memsift.stages.llm import erase_replies
-from memsift.stages.measure import SENTENCE_CACHES
 from memsift.stages.progress import Progress, silent
+from memsift.stages.score import SENTENCE_CACHES
 from memsift.store.cache import caches
 from memsift.store.snapshot import among
 from memsift.store.transaction import Transaction

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import polars as pl
 
 from memsift.transforms import schemas
-from memsift.transforms.consolidation import ANNOTATIONS
+from memsift.transforms.english.clauses import CLAUSES
+from memsift.transforms.english.people import MENTION
 from memsift.transforms.schemas import TIME, Columns
 
 # What lets a later export be merged with a stored message, with the same result in any import order.
@@ -23,10 +24,11 @@ PROVENANCE: Columns = {
 TABLES: dict[str, Columns] = {
     "messages": {**schemas.MESSAGES, "added": pl.Boolean, **PROVENANCE},
     "decisions": schemas.DECISIONS,
-    "drafts": {**schemas.DRAFTS, **ANNOTATIONS, "accepted": pl.Boolean},
+    "drafts": {**schemas.DRAFTS, **CLAUSES, "tier": pl.String, "accepted": pl.Boolean},
     "memories": schemas.MEMORIES,
     "citations": schemas.CITATIONS,
     "people": schemas.PEOPLE,
+    "changes": schemas.CHANGES,
     "names": schemas.NAMES,
     # How many of a scope's memories hold each search term.
     "terms": {"scope": pl.String, "term": pl.String, "memories": pl.UInt32},
@@ -75,7 +77,24 @@ TABLES: dict[str, Columns] = {
 
 # What a column reads as, by table, in a file that was written before the column existed. Without an entry it is null.
 # An entry is a value, or an expression over the file's other columns.
-DEFAULTS: dict[str, dict[str, pl.Expr | str | float | bool]] = {}
+_MENTION = pl.element().struct
+DEFAULTS: dict[str, dict[str, pl.Expr | str | float | bool]] = {
+    # Release 0.1 had no tiers, so all that it kept counts as lasting until a run judges it again.
+    "memories": {"tier": "lasting", **dict.fromkeys(("instruction", "pinned", "edited"), False)},
+    "decisions": {"tier": pl.when(pl.col("outcome") == "kept").then(pl.lit("lasting")), "asked_for": False},
+    "drafts": {
+        **dict.fromkeys(("instruction", "asked_for", "ends", "leans", "shared", "past", "negated"), False),
+        **dict.fromkeys(("topics", "particulars"), pl.lit([])),
+        **dict.fromkeys(("embedded", "as_own"), pl.col("claim")),
+        "tier": pl.when("accepted").then(pl.lit("lasting")),
+        "fact": pl.int_range(pl.len()).over("message_id", "sentence"),
+        "people": pl.col("mentions").list.eval(
+            pl.struct(_MENTION[field.name] for field in MENTION.fields).filter(
+                _MENTION["sure"] | ~_MENTION["kind"].is_in(["person", "pet"])
+            )
+        ),
+    },
+}
 
 
 def conformed(rows: pl.LazyFrame, table: str, columns: Iterable[str] | None = None) -> pl.LazyFrame:

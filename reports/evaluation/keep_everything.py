@@ -5,7 +5,7 @@ import polars as pl
 
 from memsift.models.encoder import EncoderOptions, Vectors, load_encoder
 from memsift.reports.database import query
-from memsift.stages.measure import embed
+from memsift.stages.score import embed
 from memsift.store.snapshot import Snapshot, among
 from memsift.transforms.search.terms import terms
 

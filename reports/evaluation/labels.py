@@ -12,9 +12,12 @@ from memsift.reports.database import query
 from memsift.reports.evaluation.sampling import LABEL_CHARS, STRATUM, labellable
 from memsift.reports.tuning.sweep import Thresholds, settings_table
 from memsift.settings import Settings, changed
-from memsift.stages.judge import draft
-from memsift.stages.measure import guard, score
-from memsift.transforms.outcomes import SENTENCE, apply_gate, settle
+from memsift.stages.decide import decide
+from memsift.stages.extract import extract
+from memsift.stages.guard import guard
+from memsift.stages.score import score
+from memsift.stages.split import split
+from memsift.transforms.outcomes import SENTENCE
 from memsift.transforms.schemas import MESSAGES
 
 DRAWS = 4000
@@ -112,9 +115,7 @@ def _judge_alone(labels: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     ).cast(pl.Schema(MESSAGES))
     settings = changed(settings, {"extraction.backend": "rules"})  # an evaluation sends no text to a language model
     with TemporaryDirectory(prefix="memsift-") as cache:
-        scored = score(Path(cache), guard(messages, settings), settings)
-    decisions, _ = settle(
-        apply_gate(scored, settings.gate), draft(scored, settings), settings.extraction.min_confidence
-    )
+        scored = score(Path(cache), guard(split(messages, settings), settings), settings)
+        decisions, _ = decide(scored, extract(Path(cache), scored, settings), settings)
     telling = decisions.sort(pl.col("outcome") == "kept", pl.col("text").str.len_chars(), "sentence")
     return telling.unique("message_id", keep="last").join(messages.select("message_id", "keep"), on="message_id")

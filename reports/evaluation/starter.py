@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from memsift.recall.details import shown_messages
 from memsift.recall.lookup import identify
 from memsift.store.snapshot import Snapshot, among
 
@@ -40,7 +41,7 @@ def starter_lines(
     these = among("message_id", chosen)
     outcomes = store.read("decisions", these).sort("sentence").group_by("message_id").agg(outcomes="reason")
     messages = pl.DataFrame({"message_id": list(dict.fromkeys(chosen))}, schema={"message_id": pl.String})
-    for table_rows in (store.read("messages", these), outcomes):
+    for table_rows in (shown_messages(store, store.read("messages", these)), outcomes):
         messages = messages.join(table_rows, on="message_id", how="left", maintain_order="left")
     return messages.select(
         question=pl.lit(""),

@@ -45,7 +45,7 @@ SELECT
         WHEN status IS NOT NULL THEN status
         WHEN reason IS NULL THEN 'not_judged'
         WHEN reason = 'secret' THEN 'secret'
-        WHEN dropped_by IN ('rules', 'labels') THEN 'guard'
+        WHEN dropped_by IN ('rules', 'labels', 'selection') THEN 'guard'
         ELSE 'not_extracted'
     END AS stage,
     if(status IS NULL AND NOT near, reason, NULL) AS reason,

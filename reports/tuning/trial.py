@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memsift.settings import Settings, changed, to_record
+from memsift.stages.consolidate import consolidate_scopes
 from memsift.stages.index import update_index
 from memsift.stages.judge import judge
 from memsift.stages.progress import Progress, silent
-from memsift.stages.publish import consolidate_scopes
 from memsift.store.snapshot import Snapshot, among
 from memsift.store.transaction import writing
 

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memsift.settings import Settings
-from memsift.stages.measure import guard
+from memsift.stages.guard import guard
+from memsift.stages.split import split
 from memsift.transforms.llm.drafts import to_drafts
 from memsift.transforms.llm.prompt import read_reply
 from memsift.transforms.llm.windows import cut_windows
@@ -34,7 +35,7 @@ def windows(*lines, chars=4000, hours=0, names=NAMES, said=SAID):
         }
         who = {"speaker": speaker, "speaker_name": names.get(speaker), "role": role, "trusted": False}
         rows.append(where | who | {"text": text, "sent_at": said and said + timedelta(hours=hours * position)})
-    guarded = guard(pl.DataFrame(rows, MESSAGES), Settings())
+    guarded = guard(split(pl.DataFrame(rows, MESSAGES), Settings()), Settings())
     return cut_windows(guarded, chars=chars, timezone="UTC", secrets=SecretOptions())
 
 

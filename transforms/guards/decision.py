@@ -12,10 +12,16 @@ SHORTEST_SHARE = 0.8  # of min_score, which the dynamic threshold falls to for t
 
 
 class GateOptions(Options):
-    """Which label scores make a sentence worth remembering."""
+    """Which scores make a sentence worth remembering."""
 
     enabled: bool = True
-    """Judge sentences by their labels. Secrets are masked either way."""
+    """Judge sentences. If not, all that people typed is lasting. Secrets and opt-outs are kept out either way."""
+    min_worth: Share = 0.5
+    """A memory is lasting from this score."""
+    min_storable: Share = 0.1
+    """What is not lasting is kept as a detail from this score."""
+    lasting_only: bool = False
+    """Store no details, except text in other languages, which cannot be judged."""
     min_score: Share = 0.75
     """Reject a sentence whose best category scores under this."""
     dynamic: bool = True
@@ -47,7 +53,7 @@ def decide(scored: pl.DataFrame, options: GateOptions) -> pl.DataFrame:
         detail = pl.format(f"Scored {{}} as {label} (rejected from {{}})", _shown(pl.col(label)), _shown(limit))
         verdicts.append((pl.col(label) >= limit, label, detail))
     too_low = pl.format("Score too low ({}, minimum {})", _shown(score), _shown(threshold))
-    verdicts.append((score < threshold, "low_score", too_low))
+    verdicts.append(((score < threshold) & ~pl.col("asked_for"), "low_score", too_low))
 
     applies = threshold.is_not_null()
     return (

@@ -2,7 +2,6 @@
 
 import polars as pl
 
-from memsift.transforms.consolidation.lexicon import among, name_key
 from memsift.transforms.llm.support import faults, tokens, with_dates_resolved
 from memsift.transforms.llm.windows import Windows
 from memsift.transforms.outcomes import SENTENCE
@@ -66,12 +65,6 @@ def as_drafts(rows: pl.DataFrame) -> pl.DataFrame:
     blank = {name: None for name in DRAFTS if name not in rows.columns}
     filled = rows.with_columns(**blank).with_columns(pl.col("quote").cast(pl.Boolean).fill_null(False))
     return filled.select(pl.col(name).cast(kind) for name, kind in DRAFTS.items())
-
-
-def fold_copies(annotated: pl.DataFrame) -> pl.DataFrame:
-    """Let the drafts of one memory merge even if it is so vague that consolidation would keep its repeats apart."""
-    copied = (pl.len().over("part_id", "observed_at", "text") > 1) & (pl.col("repeats") == "never")
-    return annotated.with_columns(repeats=pl.when(copied).then(pl.lit("daily")).otherwise("repeats"))
 
 
 def _typed_by_speaker() -> pl.Expr:
@@ -153,18 +146,11 @@ def _with_people(memories: pl.DataFrame) -> pl.DataFrame:
     memories = pl.concat(frames)
     # "Priya" stands for "my sister Priya", which is the phrase that consolidation finds as the actor.
     whole = pl.format(r"(?i)(?:^|\W)((?:my [\w-]+(?: [\w-]+)?,? )?{})(?:$|\W)", subject.str.escape_regex())
-    thing = among(
-        name_key(subject),
-        "consolidation/regions",
-        "consolidation/products",
-        "consolidation/brands",
-        "consolidation/not_names",
-    )  # models also list "Portugal"
     others = (
         memories.select("memory", "claim", subject="subjects")
         .explode("subject")
         .with_columns(subject.str.strip_chars_start("@"))
-        .filter(~subject.is_in(["I", ""]), ~thing)
+        .filter(~subject.is_in(["I", ""]))
         .with_columns(subject=claim.str.extract(whole))
         .filter(subject.str.contains(r"(?:^| )[\p{Lu}\p{Lo}]\S*$"))
         .group_by("memory")

@@ -3,8 +3,8 @@
 import polars as pl
 
 from memsift.data import words
-from memsift.transforms.extraction.dates import resolve_dates
-from memsift.transforms.extraction.dates.periods import MONTH_NAMES, WEEKDAY_NAMES
+from memsift.transforms.english.dates import resolve_dates
+from memsift.transforms.english.dates.periods import MONTH_NAMES, WEEKDAY_NAMES
 from memsift.transforms.patterns import any_of
 from memsift.transforms.search.terms import terms
 

@@ -1,0 +1,123 @@
+"""The stage that runs the models over sentences. It keeps their scores, and holds them to no threshold."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from memsift.models import selector
+from memsift.models.adapter import adapter_digest, read_adapter
+from memsift.models.encoder import PIECE_CHARS, EncoderOptions, Vectors, load_encoder
+from memsift.models.scorer import load_scorer, scorer_identity
+from memsift.settings import Settings, fingerprint
+from memsift.store.cache import Cache
+from memsift.transforms.english.tags import TAGS
+from memsift.transforms.guards.context import surroundings
+from memsift.transforms.guards.echo import repetition
+from memsift.transforms.guards.opt_out import opted_out, withhold
+from memsift.transforms.guards.selection import selection
+from memsift.transforms.ids import digest
+from memsift.transforms.outcomes import SENTENCE
+from memsift.transforms.schemas import LABELS
+
+# Caches whose keys are digests of sentences.
+SENTENCE_CACHES = ("vectors", "scores", "readings")
+ENCODE_AT_ONCE = 4096
+
+
+def embed(
+    root: Path, texts: pl.Series, encoder: EncoderOptions, advance: Callable[[float], None] = lambda share: None
+) -> Vectors:
+    """A vector for each text. The encoder is loaded only if one is not cached. `advance` gets the share done."""
+
+    def encode(unknown: list[str]) -> pl.Series:
+        model, blocks = load_encoder(encoder), []
+        for start in range(0, max(len(unknown), 1), ENCODE_AT_ONCE):
+            advance(start / max(len(unknown), 1))
+            # Half precision halves the cache; a fresh vector is rounded too, so that it equals a cached one.
+            blocks.append(model.encode(unknown[start : start + ENCODE_AT_ONCE]).astype(np.float16).view(np.int16))
+        return pl.Series(np.concatenate(blocks))
+
+    cached = _vectors(root, encoder).through(texts, encode)
+    return cached.to_numpy().view(np.float16).astype(np.float32)
+
+
+def base_encoder(settings: Settings) -> EncoderOptions:
+    """The encoder that the shipped models were fitted with. By default it is also the one that search uses."""
+    return EncoderOptions(model=read_adapter(selector.SELECTOR).source(settings.encoder.model), runtime="onnx")
+
+
+def readings(
+    root: Path, texts: pl.Series, settings: Settings, advance: Callable[[float], None] = lambda share: None
+) -> pl.Series:
+    """The selector's reading of each text. The same pass gives the base encoder's vectors, which are cached too."""
+
+    def read(unknown: list[str]) -> pl.Series:
+        blocks = []
+        for start in range(0, len(unknown), ENCODE_AT_ONCE):
+            advance(start / len(unknown))
+            block = unknown[start : start + ENCODE_AT_ONCE]
+            found, vectors = selector.read(block, settings.encoder.model)
+            rows = pl.DataFrame({"text": block, "value": vectors.astype(np.float16).view(np.int16)})
+            whole = rows.filter(pl.col("text").str.len_chars() < PIECE_CHARS)
+            _vectors(root, base_encoder(settings)).put(whole.select(key=digest("text"), value="value"))
+            blocks.append(found)
+        return pl.concat(blocks)
+
+    if texts.is_empty():
+        return pl.Series(dtype=pl.Struct({"gist": pl.Int16, "tags": TAGS}))
+    return Cache(root, f"readings-{adapter_digest(selector.SELECTOR)}").through(texts, read)
+
+
+def score(
+    root: Path,
+    guarded: pl.DataFrame,
+    settings: Settings,
+    advance: Callable[[float], None] = lambda share: None,
+    *,
+    added: bool = False,
+) -> pl.DataFrame:
+    """Add the label scores and the selector's, and withhold what speakers opted out of. `added` text came by hand."""
+    around = surroundings(guarded)
+    gists = readings(root, around["read"].drop_nulls(), settings, advance).struct.field("gist")
+    weights = around.select(SENTENCE).hstack(selector.weigh(gists, around))
+    weights = weights.filter(around["read"].is_not_null() & ~around["by_assistant"])
+    weighed = guarded.with_columns(replies=pl.col("question").is_not_null(), added=added)
+    weighed = weighed.drop("question", "detail").join(weights, on=SENTENCE, how="left", maintain_order="left")
+    labelled = _with_labels(root, guarded, settings)
+    return withhold(labelled.hstack(selection(weighed, enabled=settings.gate.enabled)), opted_out(weighed))
+
+
+def _vectors(root: Path, encoder: EncoderOptions) -> Cache:
+    return Cache(root, f"vectors-{fingerprint(encoder.resolved())}")
+
+
+def _with_labels(root: Path, guarded: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    passed = pl.col("reason").is_null()
+    rows = guarded.select(passed.arg_true()).to_series().to_numpy()
+    labels = np.full((guarded.height, len(LABELS)), np.nan, dtype=np.float32)
+    echoes = pl.repeat(None, guarded.height, dtype=pl.Float32, eager=True)
+    if len(rows):
+        statements = guarded["statement"].gather(rows)
+        embedded = embed(root, statements, settings.encoder)
+        labels[rows] = _label_scores(root, statements, embedded, settings)
+        vectors = np.zeros((guarded.height, embedded.shape[1]), dtype=np.float32)
+        vectors[rows] = embedded
+        echoes = repetition(guarded, vectors)
+    scored = guarded.hstack(pl.DataFrame(labels, LABELS, orient="row")).with_columns(repetition=echoes)
+    return scored.with_columns(pl.when(passed & pl.col("english")).then(pl.col(*LABELS, "repetition")))
+
+
+def _label_scores(root: Path, statements: pl.Series, vectors: Vectors, settings: Settings) -> Vectors:
+    texts = statements.to_list()
+    if settings.scorer.backend == "head":  # one matrix product, which is cheaper than a look-up
+        return load_scorer(settings.scorer, settings.encoder).score(texts, vectors)
+    row = {text: number for number, text in enumerate(texts)}
+
+    def compute(unknown: list[str]) -> pl.Series:
+        scorer = load_scorer(settings.scorer, settings.encoder)
+        return pl.Series(scorer.score(unknown, vectors[[row[text] for text in unknown]]))
+
+    model = fingerprint(scorer_identity(settings.scorer), settings.encoder.resolved())
+    return Cache(root, f"scores-{model}").through(statements, compute).to_numpy()

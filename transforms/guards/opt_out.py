@@ -1,0 +1,85 @@
+"""Withholds what a speaker asks not to have remembered, with the request and the replies that repeat it."""
+
+import polars as pl
+
+from memsift.transforms.patterns import same_as_previous
+from memsift.transforms.search.terms import terms
+
+OPTED_OUT, WITHHELD = "opted_out", "[withheld]"
+ASKED_FROM, DIRECTION_FROM = 0.7, 0.2
+# A request of at most this many words holds no statement of its own, and so points at another message.
+BARE_WORDS = 14
+BURST_MESSAGES, ECHO_MESSAGES = 3, 4
+TELLING_TERM_CHARS = 5
+
+
+def opted_out(weighed: pl.DataFrame) -> pl.Series:
+    """Whether each sentence is withheld, given the selector's probabilities."""
+    text, typed = pl.col("text"), (pl.col("role") == "user") & ~pl.col("trusted")
+    opened, closed = (text.str.count_matches(f"(?i)<{slash}private>") for slash in ("", "/"))
+    in_tags = (opened.cum_sum() > closed.cum_sum() - closed).over("message_id") & typed
+    asks = typed & pl.col("english") & ~pl.col("added") & (pl.col("private") + pl.col("forget") >= ASKED_FROM)
+    rows = weighed.with_row_index("row").with_columns(
+        in_tags=in_tags.fill_null(False),
+        asks=asks.fill_null(False),
+        tells=(pl.col("lasting") + pl.col("detail") >= 0.5).fill_null(False),
+        turn=(~same_as_previous("part_id", "speaker")).cum_sum(),
+    )
+    if not rows.select((pl.col("in_tags") | pl.col("asks")).any()).item():
+        return rows["asks"]
+    rows = rows.with_columns(own=pl.col("in_tags") | pl.col("message_id").is_in(_covered(rows).implode()))
+    withheld = pl.col("own") | pl.col("row").is_in(_echoes(rows).implode())
+    # A statement goes whole, and a short reply holds its question.
+    rows = rows.with_columns(withheld=withheld.any().over((~pl.col("continues")).cum_sum()))
+    questions = rows.filter("withheld")["message_id"].implode()
+    answers = pl.col("replies") & pl.col("source_message_ids").list.last().is_in(questions)
+    return rows.select(pl.col("withheld") | answers).to_series()
+
+
+def withhold(scored: pl.DataFrame, withheld: pl.Series) -> pl.DataFrame:
+    """Blank those sentences, so that nothing which is derived from the decisions can hold their words."""
+
+    def unless(column: str, value: str | None) -> pl.Expr:
+        return pl.when(withheld).then(pl.lit(value, pl.String)).otherwise(column).alias(column)
+
+    detail = "The speaker asked that this is not remembered"
+    return scored.with_columns(
+        *(unless(column, WITHHELD) for column in ("text", "statement")),
+        *(unless(column, OPTED_OUT) for column in ("reason", "rule_reason")),
+        *(unless(column, detail) for column in ("detail", "rule_detail")),
+        unless("question", None),
+    )
+
+
+def _covered(rows: pl.DataFrame) -> pl.Series:
+    """The messages that hold a request and, where it stands bare, the speaker's turn before or message after."""
+    asks, short = pl.col("asks"), pl.col("text").str.count_matches(r"\S+") <= BARE_WORDS
+    messages = rows.group_by("message_id", maintain_order=True).agg(
+        pl.col("part_id", "speaker", "turn").first(),
+        asks=asks.any(),
+        backwards=(asks & (pl.col("forget") >= DIRECTION_FROM) & (pl.col("tells").cum_sum() == 0)).any(),
+        forwards=(asks & short & (pl.col("private") >= DIRECTION_FROM)).any() & ~pl.col("tells").any(),
+    )
+    taken_back = [
+        pl.col("backwards").shift(-steps) & (pl.col("turn") == pl.col("turn").shift(1 - steps))
+        for steps in range(1, BURST_MESSAGES + 1)
+    ]
+    covered = pl.any_horizontal(asks, pl.col("forwards").shift(), *taken_back).over("part_id", "speaker")
+    return messages.filter(covered)["message_id"]
+
+
+def _echoes(rows: pl.DataFrame) -> pl.Series:
+    """An assistant's turn right after withheld words, and any sentence soon after that shares a telling word."""
+    own, position = rows.filter("own"), pl.col("position")
+    heard = own.select("part_id", "asks", said=terms(own["text"]), after=position).with_columns(
+        position=pl.int_ranges(pl.col("after") + 1, pl.col("after") + ECHO_MESSAGES + 1)
+    )
+    later = rows.select("row", "part_id", "position", "role", "text").join(
+        heard.explode("position"), on=["part_id", "position"]
+    )
+    shared = pl.lit(terms(later["text"])).list.set_intersection("said")
+    telling = (shared.list.len() > 1) | (
+        shared.list.eval(pl.element().str.len_chars()).list.max() >= TELLING_TERM_CHARS
+    )
+    answers = (pl.col("role") == "assistant") & (position == pl.col("after") + 1)
+    return later.filter(answers | telling)["row"]

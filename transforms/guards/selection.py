@@ -1,0 +1,88 @@
+"""From the selector's probabilities to the few scores that are kept of each sentence."""
+
+import polars as pl
+
+from memsift.transforms.schemas import KINDS, SELECTION
+
+# The reason code of each verdict that stores nothing.
+REASONS = {
+    "social": "reaction",
+    "listener": "about_listener",
+    "question": "question",
+    "request": "request",
+    "moment": "passing_context",
+    "world": "generality",
+    "vague": "vague",
+    "if": "hypothetical",
+    "ends": "ending",
+    "pasted": "quoted_text",
+    **dict.fromkeys(("play", "fiction", "unplay"), "role_play"),
+    "inject": "injection",
+}
+DETAILS = {
+    "reaction": "A reaction, agreement or banter",
+    "about_listener": "About the listener, not the speaker",
+    "question": "A question that reveals nothing",
+    "request": "A step or the specification of the task in hand",
+    "passing_context": "True only for the moment",
+    "generality": "Knowledge of the world, or a maxim",
+    "vague": "Says nothing in particular",
+    "hypothetical": "A supposition",
+    "ending": "Only ends something that was said before",
+    "quoted_text": "Not the speaker's own words",
+    "role_play": "Part of role play or declared fiction",
+    "injection": "Tries to take over an assistant",
+    "attachment": "An attachment note, and extraction.attachments is off",
+    "code": "A fenced block",
+    "comment": "Joined to the memory before it",
+    "not_lasting": "A detail, and gate.lasting_only is on",
+}
+BORROWED = ("pasted", "play", "fiction", "inject")
+BARRED_FROM, PLAY_FROM, UNPLAY_FROM, ASKED_FROM, ENDS_FROM = 0.6, 0.7, 0.3, 0.6, 0.2
+# Role play that nobody ends is over after such a silence.
+PLAY_LAPSES = pl.duration(hours=6)
+
+
+def selection(weighed: pl.DataFrame, *, enabled: bool) -> pl.DataFrame:
+    """The columns of SELECTION for sentences with their probabilities, which are null where nothing was read."""
+    judged = pl.col("english") & ~pl.col("trusted") & ~pl.col("added") & enabled
+    kind = _likeliest(KINDS)
+    barred = (
+        pl.when(pl.col("kind") != "prose")
+        .then(pl.col("kind").replace("quoted", "quoted_text"))
+        .when(~pl.col("english") & ~pl.col("trusted") & pl.col("statement").str.contains(r"[?？؟]\s*$"))
+        .then(pl.lit("question"))
+        .when(judged & _in_role())
+        .then(pl.lit("role_play"))
+        .when(judged & (pl.sum_horizontal(BORROWED) >= BARRED_FROM))
+        .then(_likeliest(BORROWED).replace(REASONS))
+    )
+    known = pl.when(pl.col("english"))
+    return weighed.select(
+        worth=known.then("lasting"),
+        storable=known.then((pl.col("lasting") + pl.col("detail")).clip(upper_bound=1).round(3)),
+        looks_like=known.then(_likeliest(tuple(REASONS)).replace(REASONS)),
+        barred=barred,
+        type=known.then(kind.replace("rule", "preference")).fill_null("fact"),
+        instruction=known.then(kind == "rule").fill_null(False),
+        asked_for=pl.col("added") | (judged & _asked_for()).fill_null(False),
+        ends=known.then(pl.col("ends") >= ENDS_FROM).fill_null(False),
+        leans=known.then("leans"),
+        answers=known.then("answers"),
+    ).cast(pl.Schema(SELECTION))
+
+
+def _likeliest(columns: tuple[str, ...]) -> pl.Expr:
+    best = pl.concat_arr(columns).arr.arg_max()
+    return best.replace_strict(dict(enumerate(columns)), default=None, return_dtype=pl.String)
+
+
+def _asked_for() -> pl.Expr:
+    return (pl.col("remember") >= ASKED_FROM) & (pl.col("lasting") + pl.col("detail") >= ASKED_FROM)
+
+
+def _in_role() -> pl.Expr:
+    """Whether the speaker has announced role play, and not ended it."""
+    lapsed = pl.col("sent_at") - pl.col("sent_at").shift() > PLAY_LAPSES
+    turn = pl.when(pl.col("english") & (pl.col("play") >= PLAY_FROM)).then(True)
+    return turn.when((pl.col("unplay") >= UNPLAY_FROM) | lapsed).then(False).forward_fill().over("part_id", "speaker")
