@@ -17,7 +17,7 @@ from memsift.transforms.secrets.values import is_remark
 
 _TALK = "|".join((PASSWORD, *words("secrets/access_talk")))
 _THINGS = "|".join(words("secrets/access_things"))
-_ADDRESS = r"[\w.+-]@[a-z][\w-]*\.[a-z]"
+_ADDRESS = r"[\w.+-]@[a-z][\w-]*\.[a-z]|\d\.\d+\.\d+\.\d|(?:^|\s)p ?[:=]"  # or the shortest label of all
 # A secret that is masked already is the plainest talk of all.
 _PLAIN_TALK = re.compile(rf"(?i)(?<![a-z])(?:{_TALK})(?![a-z])|{BLANK}")
 _ANY_TALK = re.compile(rf"(?i)(?<![a-z])(?:{_TALK}|{_THINGS})(?![a-z])|{BLANK}|{_ADDRESS}")
@@ -32,21 +32,28 @@ _PLACE = r"(?i:^(?:sha|md)\d+[:-])|://|^[~.]{0,2}/|^www\.|\\|/[\w-]+#\d+|^[\w.-]
 _NO_BASE64 = r"/[a-z]{3,}/|^[^+/]*$"  # a path, or a token that can be judged as any other
 _GAP = r"""[\s"'`“‘«(*\[]*$"""
 _HANDED_OVER = re.compile(
-    r"(?i)(?:\b(?:is|are|was|be|it['’]?s|with|using|uses?|used|try|tried|types?|typed|enter|put|paste|and|to|now|then|still"
-    r"|just|or|by|needs|word|ist|mit|und|es|con|y|est|avec|et|é|com|e)|[:=/|,(>→–—：是は]|\s-|\n|^)" + _GAP
+    r"(?i)(?:\b(?:is|are|was|be|it['’]?s|with|using|uses?|used|try|tried|types?|typed|enter|put|paste"
+    r"|and|to|now|then|still|just|or|by|needs|word|ist|mit|und|es|con|y|est|avec|et|é|com|e)"
+    r"|[:=/|,(+>→–—：是は]|\s-|\n|^)" + _GAP
 )
 _WORKS = re.compile(r"(?i)\W* (?:to (?:log|sign|get|unlock|open|connect)|(?:gets?|lets?) |works|should|unlocks|opens)")
+_CLAUSE_END = re.compile(r"[.,;)]|\n|$| (?:if|and|but|so|then|btw|lol|now|for)\b")
+_ACTS = re.compile(r"['’]s | (?:can|cannot|could|has|had|said|says|forgot|asked|needs|wants|logged|signed|tried|who)\b")
 _NAMES_ANOTHER = re.compile(
     r"(?i)(?:\b(?:for|on|at|in|into|of|from|my|the|our|your|an?|named|called|(?<!up )as)"
-    r"|(?:\b|_)(?:user|user ?name|handle|e-?mail|id|uid|name|host|hostname|server|ssid|network|database|db|bucket|repo"
-    r"|model|version|commit|branch|tag|ticket|order|serial|number|error|room|flight|file|class|function|def|import|hash)"
+    r"|(?:\b|_)(?:user|user ?name|handle|gamertag|nick\w*|e-?mail|id|uid|name|host|hostname|server|ssid"
+    r"|network|database|db|bucket|repo|model|version|commit|branch|tag|ticket|order|serial|number|error|room|flight"
+    r"|file|hash|class|function|def|import|const|let|var)"
     r"""(?:["']? ?[:=]| is| was)?|(?-i:[a-z]Id)["']? ?[:=]|\s-[uUhil]|\bssh-\w+)[ "'`“‘«(*\[]*$"""
 )
 # An account that everyone knows, or an address, with its password right behind it.
 _ACCOUNT = re.compile(
-    r"(?i)(?:\b(?:admin\w*|root|guest|sa|pi|postgres)|[\w.+-]@[a-z][\w.-]*\.[a-z]+)(?: ?[:/|] ?| [-–] )[\"'`]?$"
+    r"(?i)(?:\b(?:admin\w*|root|guest|sa|pi|postgres)|\d{4} ?\d{3,4}(?= /)|[\w.+-]@[a-z][\w.-]*\.[a-z]+)"
+    r"(?: ?[:/|] ?| [-–] )[\"'`]?$"
 )
-_USER_BEFORE = re.compile(r"(?i)\b(?:user(?: ?name)?|login)\b[ :=]+(?:is )?\S+(?:\s*[,/|\n]\s*| and | with | - )$")
+_USER_BEFORE = re.compile(
+    r"(?i) -u \S+ -p $|\b(?:user(?: ?name)?|login)\b[ :=]+(?:is )?\S+(?:\s*[,/|\n]\s*| and | with | - )$"
+)
 _PAIRED = re.compile(r"[\"'`]?(?: ?[/:] ?| and | with |, | - )[\"'`]?([^\s\"'`,;]+)")
 
 
@@ -72,20 +79,25 @@ def _is_secret(text: str, start: int, end: int, seen: Look) -> bool:
         return bool(talk.search(text, max(0, start - reach), start) or talk.search(text, end, end + reach))
 
     if seen is Look.SURE:
-        return talks(_ANY_TALK, _FAR) or bool(_HANDED_OVER.search(before) and end - start in range(8, 33))
+        return talks(_ANY_TALK, _FAR) or end - start in range(8, 33)
     if _ACCOUNT.search(before) or _USER_BEFORE.search(before):
         return True
     if _NAMES_ANOTHER.search(before) and not _WORKS.match(text, end):
         return False
     handed_over = _HANDED_OVER.search(before) or _WORKS.match(text, end)
     if seen is Look.LIKELY:
-        return talks(_PLAIN_TALK, _FAR) or bool((handed_over or end - start >= _ISSUED) and talks(_ANY_TALK, _NEAR))
+        return talks(_PLAIN_TALK, _FAR) or talks(_ANY_TALK, _NEAR)
     follower = _PAIRED.match(text, end)
     is_account = follower and (follower[1].startswith(BLANK) or look(follower[1].rstrip(".")))
-    if re.search(r"(?i)\blogin(?: is|:) $|\b(?:hotfix|fix|feat|feature|bugfix|release)/$", before):
+    if _ACTS.match(text, end) or re.search(
+        r"(?i)\blogin(?: is|:) $|\b(?:hotfix|fix|feat|feature|bugfix|release)/$", before
+    ):
         return False  # a user or a branch
     is_named = re.search(r"(?i)\b(?:key|code|secret|combo|(?:new|old|temp\w*) one)(?: is| was|:) $", before)
-    return bool(handed_over and not is_account and (is_named or talks(_PLAIN_TALK, _NEAR)))
+    if is_account or not (handed_over or seen is Look.TYPICAL):
+        return False
+    stands_out = seen is Look.TYPICAL and (handed_over or _CLAUSE_END.match(text, end))
+    return bool(is_named) or talks(_ANY_TALK if stands_out else _PLAIN_TALK, _NEAR)
 
 
 def _near_talk(text: str, hints: list[int]) -> Iterator[Span]:
@@ -133,7 +145,7 @@ def _grouped_codes(text: str, hints: list[int]) -> Iterator[Span]:
 
 
 def _is_passphrase(value: str) -> bool:
-    return not any(map(is_remark, re.split("[-_.]", value)[1:-1]))
+    return not any(map(is_remark, value.split() if " " in value else value.split("-")[1:-1]))
 
 
 _SENT_CODE = (
@@ -141,12 +153,63 @@ _SENT_CODE = (
 )
 _DIGITS = r"(?<![\w.:/#$-])(?!(?:19|20)\d\d\b)(\d{3}[ -]\d{3}|\d{4,8})(?![\w%/]|[.,:-]\d)"
 _OTHER_CODE = r"(?<!zip )(?<!post )(?<!postal )(?<!error )(?<!area )(?<!status )(?<!exit )(?<!sort )"
+_LOCKS = r"lock\w*|padlock|keypad|door|gate|garage|safe|alarm|buzzer|intercom|voicemail|atm"
+_NO_AMOUNT = r"(?=[,.;!)#*\n]|$| (?:if|and|then|btw|to|on|at|for)\b)"
+_DEVICES = r"ipad|iphone|tablet|phone screen|laptop|screen time"
+_QUESTIONS = r"maiden name|memorable (?:word|place|date|name)|secret answer|security answer"
+_PLAIN_WORD = r"[a-z]{3,10}"
 _SEED_TALK = r"wallet|metamask|ledger|trezor|seed|mnemonic|(?:12|24|twelve) words"
 _SEED_WORD = r"(?:\d\d?[.)] ?)?(?!(?:the|and|for|you|with|that|was|are|but|not|from|its|your|has|had)\b)[a-z]{3,8}\b"
 
 DETECTORS = (
-    Detector(MIXED, _near_talk, also=rf"{_TALK_HINT}|\w[!@#$%^&*+?~]+\w*\d|\d\w*[@#$%^&*]|\d[!?]\w"),
+    Detector(MIXED, _near_talk, also=rf"{_TALK_HINT}|\w[!@#$%^&*+?~]+\w*\d|\d\w*[@#$%^&*]|\d[!?]\w|\d / "),
     Detector(rf"(?i){_CODES}", _grouped_codes),
+    shape(
+        "pin",
+        r"(?i:code)(?: is|:) [A-Z0-9]{5}",
+        r"(?i:\b(?:guard|2fa|login|sign.?in|access|security|verification|pairing|unlock) code(?: is|:)) "
+        r"([A-Z\d]{5,10})\b",
+    ),
+    shape(
+        "pin",
+        r"(?i)(?:set|chose|picked|made it|used?) [0-9]{4}",
+        rf"(?i){_OTHER_CODE}\b(?:code|pin|combination)\b[^.\n\d]{{0,40}}?\b(?:set|chose|picked|made it|used?) "
+        rf"{_DIGITS}{_NO_AMOUNT}",
+    ),
+    shape(
+        "password",
+        rf"(?i){PASSWORD}",
+        rf"(?i)\b{PASSWORD}\b[a-z ]{{0,20}}[,:] ((?:[a-z]{{4,}}-){{2,7}}[a-z]{{4,}})(?=[.,;!]?(?:\s*$|\n| if\b))",
+        _is_passphrase,
+    ),
+    # A long key in groups, of which four have been taken for a card.
+    shape("password", r"\[secret:card\] [0-9]{4}", rf"{BLANK}+((?: \d{{4}}\b(?![/.-]\d)){{1,8}})"),
+    shape(
+        "pin",
+        r"(?i)(?:in|enter|type|press|use|try|dial|it['’]?s|with) [0-9]{3}",
+        rf"(?i)\b(?:{_LOCKS})\b[^\n\d]{{0,60}}?\b(?:(?:punch|key|type|tap|put) in|enter|type|press|use|try|it['’]?s) "
+        rf"{_DIGITS}{_NO_AMOUNT}",
+    ),
+    shape(
+        "pin",
+        rf"(?i)(?:{_LOCKS}|{_DEVICES})[^\n0-9]{{0,20}} [0-9]{{4}}",
+        rf"(?i)\b(?:(?:{_LOCKS})|(?:{_DEVICES})(?=\D+\d{{6}}\b))(?: \w+)?(?: is|:)? {_DIGITS}{_NO_AMOUNT}",
+        lambda digits: not digits.endswith("00"),
+    ),
+    shape(
+        "password",
+        rf"(?i){_QUESTIONS}",
+        rf"(?i)(?:(?:{_QUESTIONS})[^.\n]{{0,40}}?(?:security|bank|verif)|memorable \w+|(?:secret|security) answer)"
+        r"[^.\n]{0,20}?(?: is|:) (\w{3,})",
+        lambda answer: not is_remark(answer),
+    ),
+    shape(
+        "password",
+        r"(?i)(?:master|vault|unlock|encryption|disk)[a-z ]{0,10}(?: is|:) ",
+        rf"(?i:master|vault|(?:unlock|encryption|disk) (?:phrase|key|words))(?: is|:) "
+        rf"((?:{_PLAIN_WORD} ){{3,7}}{_PLAIN_WORD})\b",
+        _is_passphrase,
+    ),
     shape(
         "password",
         r"(?: with| is|[:/]) [\"'`]?(?:[A-Za-z]{3,}-){3}[A-Za-z]",

@@ -127,7 +127,8 @@ _CALLS = (
     r"|(?:getConnection|connect|mysqli)\([^,\n()]+,"
 )
 _LINK_TALK = (
-    r"(?i:reset|magic|invit|verif|confirm|activat|recover|log-?in|sign-?in|passw|unlock|one-?time|secret|token)"
+    r"(?i:reset|magic|invit|verif|confirm|activat|welcome|onboard|recover|log-?in|sign-?in|passw|unlock|one-?time"
+    r"|secret|token)"
 )
 _PIPED_TO = r"chpasswd|sudo -S|passwd|--password-stdin|--passphrase-fd|cryptsetup|kinit"
 _OPTION = r" -(?:[pPwk]|-?\w*(?:pass|pwd|secret))[ =]?"
@@ -175,6 +176,14 @@ DETECTORS = (
         r":(?:\d{4,5}|\*):[\w*-]+:[\w.-]+:",
         r":(?:\d{4,5}|\*):[\w*-]+:[A-Za-z][\w.-]*:([^\s`\"']{4,})",
         _is_value,
+    ),
+    shape("token", r"AC[0-9a-f]{32}", r"\bAC[0-9a-f]{32}\b(?s:.){1,60}?\b([0-9a-f]{32})\b"),  # Twilio's pair
+    # The rest of a quoted secret that has a space or a bracket in it.
+    shape(
+        "password",
+        r"\[secret:",
+        rf"""(?i)(?: -p ?|(?:salt|secret|password)["']?(?: ?[:=]|,) ?)"""
+        rf"""["']([^"'\n]{{0,80}}{BLANK}[^"'\n]{{0,80}})["']""",
     ),
     shape("password", r"WIFI:", r"WIFI:(?:[^\n]{0,100}?;)?P:([^;\n]+);", _is_argument),
     shape("password", r"\$(?:\d[abxy]?|y|apr1|argon2\w*)\$", r"\$(?:\d[abxy]?|y|apr1|argon2\w*)\$[\w./$=,+]{20,}"),
