@@ -40,7 +40,7 @@ class Outcome:
         return self.judged.llm if self.judged else None
 
     def failed_windows(self) -> list[dict[str, str]]:
-        failed = self.llm.failed if self.llm else []
+        failed = [*self.llm.failed, *self.llm.declined] if self.llm else []
         return [{"message_id": message_id, "cause": failure.cause} for message_id, failure in failed]
 
     def fail_if_unanswered(self) -> None:
@@ -81,6 +81,8 @@ class Outcome:
         if llm := self.llm:
             for failure, count in llm.causes().most_common():
                 yield f"{count:,} of the model's windows failed, and the next run tries again: {failure.detail}"
+            for failure, count in Counter(failure for _, failure in llm.declined).most_common():
+                yield f"{count:,} of the model's windows gave no memory, and are not sent again: {failure.detail}"
             if llm.out_of_budget and llm.waiting:
                 yield "llm.token_budget is used up. The next run goes on from here"
 
@@ -132,7 +134,7 @@ def _llm_lines(llm: LlmUsage) -> dict[str, str]:
     windows = {"answered": llm.answered, "cached": llm.cached, "failed": len(llm.failed), "not sent": llm.waiting}
     to_come = f"; about {llm.waiting_tokens:,} in the windows not sent" if llm.waiting else ""
     return {
-        "Windows": _commonest(Counter(windows)),
+        "Windows": _commonest(Counter(windows | {"declined": len(llm.declined)})),
         "Tokens": f"{llm.prompt_tokens:,} sent, {llm.completion_tokens:,} received{to_come}",
         "Refused": f"{llm.rejected:,} of the model's memories" if llm.rejected else "",
     }

@@ -13,6 +13,9 @@ from pydantic import AfterValidator, Field
 
 from memsift.errors import MemsiftError, TransientError
 
+# Read when the hub's client loads. It would otherwise tell the hub which libraries and tools are in use here.
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
 Loaded = TypeVar("Loaded")
 
 
@@ -112,9 +115,10 @@ def load_whole(model: str, load: Callable[..., Loaded]) -> Loaded:
     # Without a vocabulary the library makes one up, to which every word is unknown.
     if _is_folder(model) and not any(model_file(model, name) for name in _VOCABULARY):
         raise damaged(model, "has no tokenizer")
-    if not _is_folder(model) and _is_cached(model):
+    if not _is_folder(model) and _is_cached(model) and (config := model_file(model, "config.json")):
+        # Given the name, transformers asks the hub for an adapter even when told to use local files only.
         with suppress(OSError, TypeError):  # a file of one of its further modules is missing
-            return load(model, local_files_only=True)
+            return load(str(config.parent), local_files_only=True)
     return load(located(model), local_files_only=_is_folder(model))
 
 

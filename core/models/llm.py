@@ -4,8 +4,9 @@ import multiprocessing
 import os
 import re
 import threading
+import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from multiprocessing.pool import ThreadPool
 from typing import TYPE_CHECKING, Any
@@ -25,6 +26,15 @@ USUAL_KEY_VARIABLE = "OPENAI_API_KEY"
 CHARS_PER_TOKEN = 4
 # After this many requests in a row that found the endpoint down, a run sends no more.
 MAX_OUTAGES = 5
+# After this many that were rejected before any was answered, a harmless one shows whether all would be.
+MAX_REJECTIONS = 3
+HARMLESS_PROMPT = "New turns:\n[1] @user: Hello"
+# Seconds between tries while the endpoint is busy and does not say for how long. Most limits are by the minute.
+BUSY_PAUSES = (2, 4, 8, 16, 16, 16)
+# What any endpoint needs. The client adds more from OPENAI_ORG_ID and the like, which is meant for OpenAI alone.
+PLAIN_HEADERS = frozenset(
+    ("host", "accept", "accept-encoding", "connection", "content-type", "content-length", "x-stainless-raw-response")
+)
 # Local servers take any word as a key, and a memory may hold that word.
 SHORTEST_REAL_KEY = 16
 
@@ -49,7 +59,7 @@ class LlmOptions(Options):
     timeout_seconds: float = Field(120, gt=0, le=86_400)
     """How long to wait for a reply."""
     retries: int = Field(2, ge=0, le=10)
-    """How often a request is repeated after a timeout, a rate limit or a server error."""
+    """How often a request is repeated after a timeout, a rate limit or a server error. 0 waits for nothing."""
 
     @field_validator("base_url")
     @classmethod
@@ -103,6 +113,14 @@ class Failure:
 
 TRUNCATED = Failure("truncated", "the reply was cut off (raise llm.max_reply_tokens or lower llm.window_chars)")
 INVALID = Failure("invalid_reply", "the reply was not the JSON that was asked for")
+REFUSED = Failure("refused", "the model refused to answer")
+FILTERED = Failure("content_filter", "the endpoint's content filter blocked the request or its reply")
+DECLINED = (REFUSED, FILTERED)  # asking again would cost the same and give the same
+_FILTER_CODES = r"content_filter|content_policy|content management policy|usage polic|ResponsibleAIPolicy|moderation"
+_REFUSAL_IN_WORDS = (
+    r"(?i)\s*(?:I['’]m sorry|I am sorry|sorry|I apologi[sz]e)?[,.]? ?(?:but )?I (?:can['’]?t|cannot|won['’]t) "
+    r"(?:help|assist|comply|fulfil|do that|provide|process|continue)[^{]*"
+)
 _NO_COMPLETION = Failure("invalid_reply", "the endpoint sent no chat completion (check llm.base_url)")
 
 
@@ -114,6 +132,7 @@ class Endpoint:
         self.options, self.instructions = options, instructions
         self.prompt_tokens = self.completion_tokens = 0
         self._outages, self._given_up, self._lock = 0, False, threading.Lock()
+        self._rejections, self._accepts_requests = 0, False
         self._extras: dict[str, Any] = {
             "temperature": 0,
             "max_tokens": options.max_reply_tokens,
@@ -152,33 +171,60 @@ class Endpoint:
     def _client(self) -> "OpenAI":
         import openai
 
+        key = self.options.key()
+
+        def keep_plain_headers(request: Any) -> None:
+            for name in set(request.headers) - PLAIN_HEADERS:
+                del request.headers[name]
+            request.headers.update({"User-Agent": "memsift"} | ({"Authorization": f"Bearer {key}"} if key else {}))
+
+        is_openai = f".{urlsplit(self.options.base_url).hostname}".endswith(".api.openai.com")
         # The address and the key are always given, or the client would take its own from the environment.
         return openai.OpenAI(
             base_url=self.options.base_url,
-            api_key=self.options.key() or "none",
+            api_key=key or "none",
             timeout=self.options.timeout_seconds,
             max_retries=self.options.retries,  # it backs off, and waits as long as Retry-After says
-            http_client=openai.DefaultHttpxClient(follow_redirects=False),  # chat text goes to that address only
+            http_client=openai.DefaultHttpxClient(
+                follow_redirects=False,  # chat text goes to that address only
+                event_hooks={"request": [] if is_openai else [keep_plain_headers]},
+            ),
         )
 
     def _ask(self, client: "OpenAI", prompt: str) -> str | Failure | None:
-        import openai
-
         if self.stopped:
             return None
-        host = urlsplit(self.options.base_url).netloc
-        try:
-            reply = self._read(self._post(client, prompt), prompt)
-        except openai.APITimeoutError:
-            reply = Failure("timeout", f"{host} did not reply in time (see llm.timeout_seconds)", transient=True)
-        except openai.APIConnectionError:
-            reply = Failure("unreachable", f"{host} could not be reached (check llm.base_url)", transient=True)
-        except openai.APIStatusError as error:
-            reply = _refusal(host, error.status_code)
+        reply = self._try(client, prompt)
+        failure = reply if isinstance(reply, Failure) else None
         with self._lock:
-            self._outages = self._outages + 1 if isinstance(reply, Failure) and reply.transient else 0
-            self._given_up |= self._outages >= MAX_OUTAGES or (isinstance(reply, Failure) and reply.final)
+            self._outages = self._outages + 1 if failure and failure.transient else 0
+            self._given_up |= self._outages >= MAX_OUTAGES or bool(failure and failure.final)
+            self._rejections += _is_rejection(reply)
+            in_doubt = _is_rejection(reply) and self._rejections == MAX_REJECTIONS and not self._accepts_requests
+        # A few windows that are always rejected come first every night, and must not shut out the rest.
+        if in_doubt and _is_rejection(self._try(client, HARMLESS_PROMPT)):
+            self._given_up = True
         return reply
+
+    def _try(self, client: "OpenAI", prompt: str) -> str | Failure:
+        import openai
+
+        host, pauses = urlsplit(self.options.base_url).netloc, iter(BUSY_PAUSES)
+        while True:
+            try:
+                return self._read(self._post(client, prompt), prompt)
+            except openai.APITimeoutError:
+                return Failure("timeout", f"{host} did not reply in time (see llm.timeout_seconds)", transient=True)
+            except openai.APIConnectionError:
+                return Failure("unreachable", f"{host} could not be reached (check llm.base_url)", transient=True)
+            except openai.APIStatusError as error:
+                failure = _failure(host, error)
+                if not (self.options.retries and _is_busy(error)):
+                    return failure
+            if self.stopped or (pause := next(pauses, None)) is None:
+                return replace(failure, final=True)
+            time.sleep(pause)
+            client = client.with_options(max_retries=0)
 
     def _post(self, client: "OpenAI", prompt: str) -> bytes:
         import openai
@@ -210,10 +256,17 @@ class Endpoint:
         with self._lock:
             self.prompt_tokens += sent
             self.completion_tokens += received
+            self._accepts_requests = True
+        if choice.get("finish_reason") == "content_filter":
+            return FILTERED
+        if choice["message"].get("refusal") or choice.get("finish_reason") == "refusal":
+            return REFUSED
         if choice.get("finish_reason") == "length":
             return TRUNCATED
         if not isinstance(content, str):
             return INVALID
+        if re.fullmatch(_REFUSAL_IN_WORDS, content.rpartition("</think>")[2]):
+            return REFUSED
         key = self.options.key()
         return content.replace(key, "[secret:api_key]") if len(key) >= SHORTEST_REAL_KEY else content
 
@@ -221,7 +274,7 @@ class Endpoint:
 def _without_refused(extras: dict[str, Any], error: "APIStatusError") -> dict[str, Any]:
     """Reasoning models refuse a temperature and have another name for the limit. Some servers know no schemas."""
     fewer = dict(extras)
-    if error.param == "max_tokens" and "max_tokens" in fewer:
+    if "max_tokens" in fewer and (error.param == "max_tokens" or "max_completion_tokens" in error.message):
         fewer["max_completion_tokens"] = fewer.pop("max_tokens")
     for name in ("temperature", "response_format"):
         if error.param == name or name in error.message:
@@ -229,7 +282,20 @@ def _without_refused(extras: dict[str, Any], error: "APIStatusError") -> dict[st
     return fewer
 
 
-def _refusal(host: str, status: int) -> Failure:
+def _is_busy(error: "APIStatusError") -> bool:
+    """Whether waiting may help, and the client has not done so already. A quota does not come back in a minute."""
+    told_when = any(name in error.response.headers for name in ("retry-after", "retry-after-ms"))
+    return error.status_code in (429, 503) and not told_when and "insufficient_quota" not in error.response.text
+
+
+def _is_rejection(reply: str | Failure) -> bool:
+    return isinstance(reply, Failure) and reply.cause in ("http_400", "http_422")
+
+
+def _failure(host: str, error: "APIStatusError") -> Failure:
+    status = error.status_code
+    if status in (400, 403) and re.search(_FILTER_CODES, error.response.text):
+        return FILTERED
     cause, answered = f"http_{status}", f"{host} answered HTTP {status}"
     if status == 429:
         return Failure(cause, f"{answered} (a rate limit or a quota; try a lower llm.concurrency)", True, final=True)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from memsift.models.llm import CHARS_PER_TOKEN, INVALID, Endpoint, Failure
+from memsift.models.llm import CHARS_PER_TOKEN, DECLINED, INVALID, Endpoint, Failure
 from memsift.settings import Settings, fingerprint
 from memsift.stages.progress import Progress
 from memsift.store.cache import Cache, caches
@@ -23,6 +23,7 @@ from memsift.transforms.schemas import TEXTS, Columns
 from memsift.transforms.secrets.masking import SecretOptions
 
 REPLY_CACHE = "replies"
+_NEXT_RUN = "The next run asks for it"
 # `shown` has a digest of each message in the window, by which a reply is erased along with any of them.
 REPLIES: Columns = {"key": pl.String, "value": pl.List(pl.Struct(PROPOSAL)), "shown": TEXTS}
 
@@ -34,6 +35,7 @@ class LlmUsage:
     answered: int = 0
     cached: int = 0
     failed: list[tuple[str, Failure]] = field(default_factory=list)  # each with the id of its last message
+    declined: list[tuple[str, Failure]] = field(default_factory=list)  # likewise, but these are not sent again
     waiting: int = 0  # not sent
     waiting_tokens: int = 0  # an estimate of their prompts
     rejected: int = 0  # memories that the model proposed and the checks refused
@@ -46,7 +48,8 @@ class LlmUsage:
 
     def counts(self) -> dict[str, int]:
         names = ("answered", "cached", "waiting", "rejected", "prompt_tokens", "completion_tokens")
-        return {f"llm_{name}": getattr(self, name) for name in names} | {"llm_failed": len(self.failed)}
+        unanswered = {"llm_failed": len(self.failed), "llm_declined": len(self.declined)}
+        return {f"llm_{name}": getattr(self, name) for name in names} | unanswered
 
 
 def model_identity(settings: Settings) -> str:
@@ -62,6 +65,8 @@ class LlmExtractor:
         self.usage = LlmUsage()
         self.unfinished: set[str] = set()  # the parts with a window that has no reply yet
         self._cache = Cache(store.root, f"{REPLY_CACHE}-{model_identity(settings)}")
+        # Rows without proposals, which are erased with their messages as replies are.
+        self._declined = {why: Cache(store.root, f"{self._cache.folder.name}-{why.cause}") for why in DECLINED}
         self._endpoint = Endpoint(settings.llm, INSTRUCTIONS, SCHEMA) if ask else None
 
     def extract(self, gated: pl.DataFrame) -> pl.DataFrame:
@@ -70,8 +75,10 @@ class LlmExtractor:
         windows = cut_windows(gated, chars=settings.llm.window_chars, timezone=zone, secrets=settings.secrets)
         prompts = self._keyed(windows.prompts)
         missing = prompts.filter("wanted").join(self._replies(prompts), on="key", how="anti", maintain_order="left")
-        self.usage.cached += int(prompts["wanted"].sum()) - missing.height
-        failures = self._ask(missing)
+        failures = self._declined_before(missing)
+        unasked = missing.filter(~pl.col("window").is_in(list(failures)))
+        self.usage.cached += int(prompts["wanted"].sum()) - unasked.height
+        failures |= self._ask(unasked)
 
         replies = prompts.join(self._replies(prompts), on="key", maintain_order="left")
         proposals = replies.filter(pl.col("value").list.len() > 0).select("window", "value").explode("value")
@@ -85,7 +92,8 @@ class LlmExtractor:
         self.usage.waiting += unsent.height
         sizes = unsent["text"].str.len_chars().cast(pl.Int64) + len(INSTRUCTIONS)
         self.usage.waiting_tokens += int(sizes.sum()) // CHARS_PER_TOKEN
-        self.unfinished.update(unanswered["part_id"])
+        settled = [window for window, failure in failures.items() if failure in DECLINED]
+        self.unfinished.update(unanswered.filter(~pl.col("window").is_in(settled))["part_id"])
         waiting = windows.sentences.join(unanswered, on="window", how="semi", maintain_order="left")
         return pl.concat([drafts, self._earlier_drafts(gated, waiting), _placeholders(waiting, failures)])
 
@@ -105,6 +113,13 @@ class LlmExtractor:
         found = self._cache.get(prompts["key"])
         return (pl.DataFrame(schema=REPLIES) if found is None else found).select("key", "value")
 
+    def _declined_before(self, missing: pl.DataFrame) -> dict[int, Failure]:
+        declined: dict[int, Failure] = {}
+        for why, cache in self._declined.items():
+            if (known := cache.get(missing["key"])) is not None:
+                declined |= dict.fromkeys(missing.join(known, on="key", how="semi")["window"], why)
+        return declined
+
     def _ask(self, missing: pl.DataFrame) -> dict[int, Failure]:
         """Cache each reply as it arrives, so that a killed run loses none. The failures are returned by window."""
         failures: dict[int, Failure] = {}
@@ -114,7 +129,11 @@ class LlmExtractor:
         for done, (place, reply) in enumerate(endpoint.ask(missing["text"].to_list()), 1):
             window = missing.row(place, named=True)
             proposals = read_reply(reply, self.settings.secrets) if isinstance(reply, str) else None
-            if proposals is None:
+            if isinstance(reply, Failure) and reply in DECLINED:
+                failures[window["window"]] = reply
+                self.usage.declined.append((window["message_ids"][-1], reply))
+                self._declined[reply].put(pl.DataFrame([window | {"value": []}], REPLIES))
+            elif proposals is None:
                 failures[window["window"]] = reply if isinstance(reply, Failure) else INVALID
                 self.usage.failed.append((window["message_ids"][-1], failures[window["window"]]))
             else:
@@ -152,12 +171,16 @@ def _version() -> pl.Expr:
 
 def _placeholders(waiting: pl.DataFrame, failures: dict[int, Failure]) -> pl.DataFrame:
     """A draft that says why each sentence has no memory yet."""
-    causes = {window: f"The request failed: {failure.detail}" for window, failure in failures.items()}
-    failed = pl.col("window").replace_strict(causes, default=None, return_dtype=pl.String)
+    reasons = {window: "llm_declined" if why in DECLINED else "llm_failed" for window, why in failures.items()}
+    details = {
+        window: f"The request failed: {why.detail}. {'It is not sent again' if why in DECLINED else _NEXT_RUN}"
+        for window, why in failures.items()
+    }
+    window, unsent = pl.col("window"), f"Not sent to the model yet. {_NEXT_RUN}"
     return as_drafts(
         waiting.select(
             *PLACE,
-            reason=pl.when(failed.is_null()).then(pl.lit("llm_waiting")).otherwise(pl.lit("llm_failed")),
-            detail=failed.fill_null("Not sent to the model yet") + ". The next run asks for it",
+            reason=window.replace_strict(reasons, default=pl.lit("llm_waiting"), return_dtype=pl.String),
+            detail=window.replace_strict(details, default=pl.lit(unsent), return_dtype=pl.String),
         )
     )

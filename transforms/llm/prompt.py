@@ -1,7 +1,9 @@
 """What the model is asked, and how its reply is read."""
 
+import json
 import re
 from contextlib import suppress
+from itertools import islice
 from typing import Annotated, Any
 
 import orjson
@@ -64,8 +66,7 @@ PROPOSAL: Columns = {
 }
 
 MAX_MEMORIES = 200
-# Servers that cannot enforce a schema let the model think aloud, and fence its JSON.
-_WRAPPING = re.compile(r"\A\s*(?:<think>.*?</think>\s*)?(?:```\w*)?|```\s*\Z", re.DOTALL)
+_MOST_OBJECTS = 1000  # that are tried in one reply
 
 
 class _Memory(BaseModel):
@@ -81,10 +82,7 @@ class _Memory(BaseModel):
 
 def read_reply(content: str, secrets: SecretOptions) -> pl.DataFrame | None:
     """The proposals of a reply, without secrets. None if it does not follow the schema."""
-    try:
-        items = orjson.loads(_WRAPPING.sub("", content))["memories"]
-    except (ValueError, KeyError, TypeError):
-        return None
+    items = _listed(content)
     if not isinstance(items, list) or len(items) > MAX_MEMORIES:
         return None
     rows = [_checked(item) for item in items]
@@ -93,6 +91,22 @@ def read_reply(content: str, secrets: SecretOptions) -> pl.DataFrame | None:
     proposals = pl.DataFrame([[row.get(name) for name in PROPOSAL] for row in rows], PROPOSAL, orient="row")
     leaks = proposals.select(leaking(secrets)).to_series()
     return proposals.with_columns(pl.when(~leaks).then(pl.exclude("sources")))
+
+
+def _listed(content: str) -> object:
+    """What a reply gives as `memories`. A server that enforces no schema lets the model think aloud and comment."""
+    answer = content.rpartition("</think>")[2].partition("<think>")[0]  # a chat template may supply the opening tag
+    decoder, objects = json.JSONDecoder(), []
+    for opening in islice(re.finditer(r'\{\s*"', answer), _MOST_OBJECTS):
+        with suppress(ValueError, RecursionError):
+            found, end = decoder.raw_decode(answer, opening.start())
+            if "memories" in found:
+                objects.append(answer[opening.start() : end])
+    try:
+        # A comment may quote the empty form. orjson refuses half a surrogate pair, which no table could hold.
+        return orjson.loads(max(objects, key=len))["memories"]
+    except ValueError:
+        return None
 
 
 def leaking(secrets: SecretOptions) -> pl.Expr:
