@@ -14,11 +14,16 @@ CREATE MACRO mean_interval(mean, variance, n) AS wilson(
 -- What a hit at this rank adds to DCG.
 CREATE MACRO gain(rank) AS 1 / log2(rank + 1);
 
--- Whether the `thresholds` of one setting keep a sentence: `guards.decision.decide` and `outcomes.settle`, restated.
+-- What the thresholds of one setting make of a sentence: `guards.decision.decide` and `outcomes.settle`, restated.
 -- `asked` is the share of min_score that the sentence is held to, and null if its labels are not judged.
-CREATE MACRO keeps(setting, sentence) AS
+CREATE MACRO worthy(setting, sentence) AS sentence.chosen OR coalesce(sentence.worth >= setting.min_worth, false);
+CREATE MACRO passes(setting, sentence) AS
     sentence.viable
     AND (sentence.exempt OR sentence.confidence >= setting.min_confidence)
+    AND (
+        worthy(setting, sentence)
+        OR (NOT sentence.lasting_only AND coalesce(sentence.storable >= setting.min_storable, true))
+    )
     AND (
         sentence.asked IS NULL
         OR (
@@ -29,3 +34,8 @@ CREATE MACRO keeps(setting, sentence) AS
             AND coalesce(sentence.repetition < setting.repetition, true)
         )
     );
+-- A sentence that is joined to the one before it, its `head`, is kept with that one and has its tier.
+CREATE MACRO joined(setting, sentence) AS coalesce(passes(setting, sentence.head), false);
+CREATE MACRO keeps(setting, sentence) AS joined(setting, sentence) OR passes(setting, sentence);
+CREATE MACRO keeps_as_lasting(setting, sentence) AS
+    if(joined(setting, sentence), worthy(setting, sentence.head), passes(setting, sentence) AND worthy(setting, sentence));

@@ -63,13 +63,15 @@ def _steps(result: Result) -> Iterator[Section]:
                 f"{step['value']:g}" + (" (now)" if step["current"] else ""),
                 f"{step['stored_share']:.1%}",
                 f"{step['gained'] - step['lost']:+,}" if not step["current"] else "",
+                f"{step['lasting']:,}",
                 *_facts_lost(step),
                 excerpt(step["examples"][0]) if step["examples"] else "",
             ]
             for step in shown
         ]
         lost, example = ("Facts lost", "95% interval") if labelled else (), "Flips at this step"
-        yield Section(name, [Table(("Value", "Stored", "Sentences", *lost, example), rows, quoted=[example])])
+        headers = ("Value", "Stored", "Sentences", "Lasting", *lost, example)
+        yield Section(name, [Table(headers, rows, quoted=[example])])
     notes = [f"No value that was tried flips a sentence for {', '.join(idle)}."] if idle else []
     notes.append("Each threshold moves alone, from loose to strict. A value that flips nothing more is left out.")
     notes.append("`memsift run --dry-run --set NAME=VALUE` lists every memory that would come or go.")

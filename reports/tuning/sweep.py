@@ -28,13 +28,19 @@ from memsift.transforms.schemas import TEXTS, Columns
 Thresholds = Mapping[str, float]
 
 MIN_SCORE, MIN_CONFIDENCE = "gate.min_score", "extraction.min_confidence"
+MIN_WORTH, MIN_STORABLE = "gate.min_worth", "gate.min_storable"
 # The values that are tried of each threshold, loosest first.
 STEPS: dict[str, tuple[float, ...]] = {
+    MIN_WORTH: (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9),
+    MIN_STORABLE: (0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9),
     MIN_SCORE: (0, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.98),
     MIN_CONFIDENCE: (0, 0.4, 0.5, 0.6, 0.7, 0.8),
     **{f"gate.{label}": (1, 0.95, 0.8, 0.5, 0.2) for label in LABEL_GUARDS},
 }
-LOOSEST = {name: tried[0] for name, tried in STEPS.items()}
+# Fewer values of these go into the mixes, whose number is the product.
+MIXED = {MIN_SCORE: (0, 0.5, 0.75, 0.9, 0.98), MIN_CONFIDENCE: (0, 0.4, 0.6, 0.7, 0.8)}
+# With every detail stored, `min_worth` removes nothing. It stays, since recall treats the two tiers differently.
+LOOSEST = {name: tried[0] for name, tried in STEPS.items() if name != MIN_WORTH}
 # A ranking is this many times k long, so that k memories are left when a strict setting has removed most.
 RANKING_LENGTH, SHORTEST_RANKING = 5, 30
 FLIP_EXAMPLES = 3
@@ -42,8 +48,9 @@ FLIP_EXAMPLES = 3
 # What keeps the front of a nightly report quick. `memsift tune` has neither limit.
 REPORT_QUESTIONS, REPORT_DRAFTS = 100, 20_000
 
-_DESCRIBING = ("statement", "cites", "outcome", "stage", "reason", "threshold", "fact")
-_DECIDING = ("viable", "exempt", "asked", "score", "confidence", *LABEL_GUARDS)
+_DESCRIBING = ("statement", "cites", "outcome", "tier", "stage", "reason", "threshold", "fact")
+_SCORES = ("worth", "storable", "score", "confidence", *LABEL_GUARDS)
+_DECIDING = ("viable", "exempt", "chosen", "lasting_only", "asked", *_SCORES)
 
 
 @dataclass(frozen=True)
@@ -69,11 +76,11 @@ def one_at_a_time(settings: Settings) -> list[dict[str, float]]:
 
 
 def grid(settings: Settings) -> list[dict[str, float]]:
-    """`one_at_a_time`, and every mix of the score, the confidence and the phatic guard, which move most sentences."""
+    """`one_at_a_time`, and every mix of the three thresholds that move most sentences into or out of the store."""
     now = current(settings)
-    levels = [{}, *({"gate.phatic": level} for level in (1, 0.5, 0.2))]
-    mixes = product((*STEPS[MIN_SCORE], now[MIN_SCORE]), (*STEPS[MIN_CONFIDENCE], now[MIN_CONFIDENCE]), levels)
-    mixed = ({**now, **level, MIN_SCORE: score, MIN_CONFIDENCE: confidence} for score, confidence, level in mixes)
+    names = (MIN_WORTH if settings.gate.lasting_only else MIN_STORABLE, MIN_SCORE, MIN_CONFIDENCE)
+    mixes = product(*((*MIXED.get(name, STEPS[name]), now[name]) for name in names))
+    mixed = (now | dict(zip(names, values, strict=True)) for values in mixes)
     return _distinct([*one_at_a_time(settings), *mixed])
 
 
@@ -85,13 +92,27 @@ def judged_sentences(store: Snapshot, settings: Settings) -> pl.DataFrame:
     in_full = apply_gate(decisions, settings.gate.model_copy(update={"min_score": 1.0}))["threshold"]
     # A draft cites more than its statement does: also the message from which a pronoun was resolved.
     drafts = store.read("drafts", pl.col("reason").is_null()).explode("source_message_ids")
-    viable = drafts.group_by(SENTENCE).agg(cites="source_message_ids", viable=True)
-    return (
-        decisions.with_columns(asked=pl.when(~added).then(in_full), exempt=added | pl.col("trusted"))
-        .join(viable, on=SENTENCE, how="left", maintain_order="left")
-        .with_columns(pl.col("viable").fill_null(False))
-        .select(*SENTENCE, *_DESCRIBING, *_DECIDING)
+    viable = drafts.group_by(SENTENCE).agg(
+        pl.col("storable").max(),
+        cites="source_message_ids",
+        viable=True,
+        judged=pl.col("worth").is_not_null().any(),
+        worth=pl.col("worth").filter(~pl.col("leans")).max(),  # what cannot stand alone is never lasting
+        continued=pl.col("continued").drop_nulls().first(),
     )
+    sentences = (
+        decisions.drop("worth", "storable")
+        .with_columns(
+            asked=pl.when(~added).then(in_full * ~pl.col("asked_for")),
+            exempt=added | pl.col("trusted"),
+            chosen=added | pl.col("trusted") | pl.col("asked_for") | (not settings.gate.enabled),
+        )
+        .join(viable, on=SENTENCE, how="left", maintain_order="left")
+        .with_columns(pl.col("viable").fill_null(False), lasting_only=pl.col("judged") & settings.gate.lasting_only)
+    )
+    heads = sentences.drop_nulls("continued").select(pl.col("continued").struct.unnest(), head=pl.struct(_DECIDING))
+    described = sentences.select(*SENTENCE, *_DESCRIBING, *_DECIDING)
+    return described.join(heads, on=SENTENCE, how="left", maintain_order="left")
 
 
 def gather_scores(
@@ -104,7 +125,7 @@ def gather_scores(
     progress: Progress = silent,
 ) -> Scores:
     """Build the loosest store on trial, and rank its memories for each question."""
-    k, loosest, rows = depth(settings, mode, k), changed(settings, LOOSEST), []
+    k, loosest, rows = depth(settings, mode, k), changed(settings, {**LOOSEST, "gate.lasting_only": False}), []
     with trial(store.root, loosest, searchable=questions is not None, progress=progress) as loose:
         active = loose.read("memories", pl.col("status") == "active")
         memories = active.select("memory_id", chars=pl.col("text").str.len_chars())

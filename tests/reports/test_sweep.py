@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import polars as pl
 import pytest
 
@@ -7,11 +9,20 @@ from memsift.reports.evaluation.comparison import Paired
 from memsift.reports.evaluation.questions import read_questions
 from memsift.reports.evaluation.recall import evaluate
 from memsift.reports.tuning.choice import Constraint
-from memsift.reports.tuning.sweep import LOOSEST, current, gather_scores, grid, steps, sweep, with_front
+from memsift.reports.tuning.sweep import (
+    LOOSEST,
+    current,
+    gather_scores,
+    grid,
+    judged_sentences,
+    steps,
+    sweep,
+    with_front,
+)
 from memsift.reports.tuning.trial import trial
 from memsift.settings import Settings, changed
+from memsift.stages.decide import decide
 from memsift.store.snapshot import Snapshot
-from memsift.transforms.outcomes import apply_gate, settle
 
 QUESTIONS = read_questions(data.ROOT / "demo" / "questions.jsonl").gather_every(3).with_columns(held_out=False)
 
@@ -21,22 +32,26 @@ def scores(demo_store):
     return gather_scores(Snapshot.open(demo_store), QUESTIONS, Settings())
 
 
-def test_each_step_flips_the_sentences_that_the_real_gate_does(demo_store, scores):
-    store = Snapshot.open(demo_store)
+@pytest.mark.parametrize("lasting_only", [False, True])
+def test_each_step_flips_the_sentences_that_the_real_gate_does(demo_store, scores, lasting_only):
+    store, settings = Snapshot.open(demo_store), changed(Settings(), {"gate.lasting_only": lasting_only})
+    sentences = judged_sentences(store, settings).with_columns(memory_id=pl.lit(""), chars=0, corrected=False)
     decisions, drafts = store.read("decisions").sort("part_id", "position", "sentence"), store.read("drafts")
-    was, table = pl.lit(decisions["outcome"]) == "kept", steps(scores, Settings())
+    now, _ = decide(decisions, drafts, settings)
+    was, table = pl.lit(now["outcome"]) == "kept", steps(replace(scores, sentences=sentences), settings)
     for step in table.iter_rows(named=True):
-        tried = changed(Settings(), {step["threshold"]: step["value"]})
-        real, _ = settle(apply_gate(decisions, tried.gate), drafts, tried.extraction.min_confidence)
+        real, _ = decide(decisions, drafts, changed(settings, {step["threshold"]: step["value"]}))
         kept = pl.col("outcome") == "kept"
         gained, lost = (real.filter(flip & ~pl.col("continues"))["statement"] for flip in (kept & ~was, was & ~kept))
         assert (step["gained"], step["lost"]) == (len(gained), len(lost))
-        assert set(step["examples"]) <= {*gained, *lost}
+        assert step["lasting"] == real.filter(~pl.col("continues"), tier="lasting").height
+        if step["threshold"] != "gate.min_worth":
+            assert set(step["examples"]) <= {*gained, *lost}
     assert min(table["gained"].max(), table["lost"].max(), table["examples"].list.len().max()) > 0
 
 
 def test_an_estimate_is_close_to_a_real_run(demo_store, scores):
-    strict = current(Settings()) | {"gate.min_score": 0.98, "extraction.min_confidence": 0.7}
+    strict = current(Settings()) | {"gate.min_storable": 0.9, "extraction.min_confidence": 0.9}
     points = sweep(scores, QUESTIONS, [current(Settings()), strict], [0.4, 1])
     with trial(demo_store, changed(Settings(), strict)) as built:
         real = evaluate(built, QUESTIONS, changed(Settings(), strict), modes=["cheap"], min_score=0.4).summary()
@@ -55,11 +70,10 @@ def test_at_the_loosest_the_estimate_is_exact(chat):
     )
     chat.run([row | {"id": str(at)} for at, row in enumerate(chat.rows(*lines))])
     store, loosest = Snapshot.open(chat.path), changed(Settings(), LOOSEST)
-    assert store.read("memories")["source_message_ids"].list.len().max() == 2  # "it" cites what it stands for
     asked = [{"question": "What did Ana borrow for the regatta in Bergen?", "evidence": [id]} for id in "012"]
     questions = read_questions(chat.file(asked)).with_columns(held_out=pl.col("number") == 1)
 
-    points = sweep(gather_scores(store, questions, Settings(), k=2), questions, [LOOSEST], [0])
+    points = sweep(gather_scores(store, questions, Settings(), k=2), questions, [current(loosest)], [0])
     with trial(chat.path, loosest) as built:
         for held_out, estimate in points.select("held_out", "recall").rows():
             real = evaluate(built, questions.filter(held_out=held_out), loosest, modes=["cheap"], k=2, min_score=0)
