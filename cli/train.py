@@ -33,6 +33,7 @@ def train(
     from memsift.models import training
     from memsift.models.encoder import load_encoder
     from memsift.models.scorer import ScorerOptions, load_scorer
+    from memsift.stages.score import base_encoder
 
     if output.suffix != ".npz":
         raise typer.BadParameter("the name must end in .npz", param_hint="--output")
@@ -48,7 +49,8 @@ def train(
     qualities = {}
     if team is not None:
         head = replace(head, leniency=training.best_leniency(held_out))
-        shipped = load_scorer(ScorerOptions(), settings.encoder).score(team["text"].to_list(), vectors[: team.height])
+        base, texts = base_encoder(settings), team["text"].to_list()
+        shipped = load_scorer(ScorerOptions(), base).score(texts, load_encoder(base).encode(texts))
         qualities["shipped"] = training.quality(team, shipped, settings.gate)
     qualities["refitted, held out"] = held_out[head.leniency]
     head.save(output)

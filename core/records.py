@@ -132,6 +132,8 @@ def _prompt_line(memory: Memory) -> str:
     marks = [f"said {memory.said_on}" if memory.said_on else "undated"]
     if memory.trust == "hearsay":
         marks.append(f"hearsay from {memory.source_display_name}")
+    if memory.instruction:
+        marks.append(f"rule from {memory.source_display_name}")
     if memory.status != "active":
         marks.append(memory.status)
     # On one line and without angle brackets, no text can close the block or pass for another memory.

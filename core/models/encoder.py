@@ -2,11 +2,12 @@
 
 import hashlib
 import json
+import re
 import shutil
 import textwrap
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,10 @@ Runtime = Literal["auto", "onnx", "torch"]
 
 # Sentences are shorter than this. Trusted records and queries may not be, and are embedded in pieces.
 PIECE_CHARS = 1000
+CHARS_PER_TOKEN = 4
+MAX_TOKENS = 512
+# E5's model cards ask for prompts that its files do not declare.
+_E5 = re.compile(r"(?:^|[/_-])e5-(?:small|base|large)(?!.*instruct)", re.IGNORECASE)
 # Texts of one length with no word in common. Only a broken model gives them the same vector.
 PROBES = ("warm bread and butter", "fast cars at night")
 
@@ -46,6 +51,27 @@ class EncoderOptions(Options):
             return self.model
         digest = self.digest or content_digest(self.model)
         return hub.ENCODER.name if digest == hub.ENCODER.digest else digest
+
+
+class Prompts(NamedTuple):
+    """What an encoder was trained to find before a query, and before a text that is searched."""
+
+    query: str = ""
+    passage: str = ""
+
+
+@cache
+def search_prompts(model: str) -> Prompts:
+    """A model's prompts. Only search uses them: a trained head reads the vectors of bare sentences."""
+    if model == hub.ENCODER.name:
+        return Prompts()
+    with model_errors(model):
+        named = (_json(model, "config_sentence_transformers.json") or {}).get("prompts") or {}
+        origin = (_json(model, "config.json") or {}).get("_name_or_path", "")
+    passage = next(filter(None, map(named.get, ("document", "passage", "corpus"))), "")
+    declared = Prompts(named.get("query") or "", passage)
+    is_e5 = _E5.search(model) or _E5.search(origin)
+    return Prompts("query: ", "passage: ") if is_e5 and not any(declared) else declared
 
 
 def content_digest(model: str) -> str:
@@ -92,14 +118,16 @@ def resolve_runtime(runtime: Runtime) -> Runtime:
 class Encoder:
     """Texts in, vectors of unit length out."""
 
-    def __init__(self, embed: Callable[[list[str]], Vectors], width: int) -> None:
+    def __init__(self, embed: Callable[[list[str]], Vectors], width: int, max_tokens: int) -> None:
         self._embed = embed
+        self._piece_chars = min(PIECE_CHARS, CHARS_PER_TOKEN * max_tokens)
         self.width = width
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         if not len(texts):
             return np.empty((0, self.width), dtype=np.float32)
-        pieces = [(textwrap.wrap(text, PIECE_CHARS) or [""]) if len(text) > PIECE_CHARS else [text] for text in texts]
+        most = self._piece_chars
+        pieces = [(textwrap.wrap(text, most) or [""]) if len(text) > most else [text] for text in texts]
         starts = np.cumsum([0, *map(len, pieces[:-1])])
         sums = np.add.reduceat(self._embed([piece for text in pieces for piece in text]), starts)
         return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True), dtype=np.float32)
@@ -141,8 +169,9 @@ def _load_int8(model: str) -> Encoder | None:
     """The fast path, for a BERT whose token vectors are simply averaged."""
     from memsift.models.int8_bert import Int8Bert
 
-    bert = Int8Bert.load(model, max_tokens=512) if _averages(model) else None
-    return Encoder(bert.run, bert.width) if bert else None
+    max_tokens = (_json(model, "sentence_bert_config.json") or {}).get("max_seq_length") or MAX_TOKENS
+    bert = Int8Bert.load(model, max_tokens) if _averages(model) else None
+    return Encoder(bert.run, bert.width, max_tokens) if bert else None
 
 
 def _load_torch(model: str) -> Encoder:
@@ -153,4 +182,4 @@ def _load_torch(model: str) -> Encoder:
     def embed(texts: list[str]) -> Vectors:
         return np.asarray(transformer.encode(texts, show_progress_bar=False), dtype=np.float32)
 
-    return Encoder(embed, embed([""]).shape[1])
+    return Encoder(embed, embed([""]).shape[1], transformer.max_seq_length or MAX_TOKENS)

@@ -2,18 +2,16 @@
 
 import hashlib
 import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, Protocol
 
 import numpy as np
-from platformdirs import user_cache_path
 from pydantic import field_validator
 
 from memsift import data
 from memsift.errors import MemsiftError
-from memsift.models.encoder import EncoderOptions, load_encoder
+from memsift.models.encoder import EncoderOptions
 from memsift.models.head import Head
 from memsift.models.hub import ModelName, located
 from memsift.transforms.options import Options
@@ -83,22 +81,7 @@ def _load_head(own: Path | None, encoder: EncoderOptions) -> Head:
     # A head of release 0.1.0 names its encoder as it was typed.
     if head.encoder == encoder.identity() or (own and located(head.encoder) == encoder.model):
         return head
-    if own:
-        raise MemsiftError(
-            f"{own} was fitted on the encoder {head.encoder}, not {encoder.model}. "
-            "Run `memsift train` again, or unset scorer.head."
-        )
-    return _refitted(encoder)
-
-
-def _refitted(encoder: EncoderOptions) -> Head:
-    """The shipped examples fitted on another encoder, once for each encoder and release of the examples."""
-    key = hashlib.sha256(f"{scorer_identity(ScorerOptions())} {encoder.identity()}".encode()).hexdigest()[:16]
-    cached = user_cache_path("memsift") / "heads" / f"{key}.npz"
-    if not cached.exists():
-        from memsift.models.training import fit, shipped_examples
-
-        print(f"Fitting the label scorer to {encoder.model}. This takes a few minutes, once.", file=sys.stderr)
-        examples = shipped_examples()
-        fit(examples, load_encoder(encoder).encode(examples["text"].to_list()), encoder.identity()).save(cached)
-    return Head.load(cached)
+    raise MemsiftError(
+        f"{own or 'The shipped head'} was fitted on the encoder {head.encoder}, not {encoder.model}. "
+        "Run `memsift train` again, or unset scorer.head."
+    )

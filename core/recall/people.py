@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import polars as pl
 
@@ -10,23 +11,25 @@ from memsift.data import words
 from memsift.errors import MemsiftError
 from memsift.records import Person
 from memsift.transforms.search.documents import source_key
+from memsift.transforms.search.intent import Word
 
 LONGEST_NAME = 4  # words
 SHORTEST_ID = 6
-_WORD = re.compile(r"\w+")
+_PIECE = re.compile(r"\w+")
 _ROLES = ("user", "assistant", "me", "you")
 
 
 def _key(name: str) -> tuple[str, ...]:
-    return tuple(_WORD.findall(name.casefold())) or (name,)
+    """A name without case or punctuation, so that "Ana Silva" finds ana.silva."""
+    return tuple(_PIECE.findall(name.casefold())) or (name,)
 
 
-def _means_a_person(key: tuple[str, ...], first: re.Match[str]) -> bool:
+def _means_a_person(key: tuple[str, ...], first: Word, place: int) -> bool:
     """A name that is also an everyday word, such as Will, counts only when it is capitalised inside a sentence."""
     if len(key) > 1:
         return True
     everyday = key[0] in words("search/stop_words")
-    return key[0] not in _ROLES and (not everyday or (first[0].istitle() and first.start() > 0 and len(key[0]) > 1))
+    return key[0] not in _ROLES and (not everyday or (first.written.istitle() and place > 0 and len(key[0]) > 1))
 
 
 class Roster:
@@ -58,17 +61,29 @@ class Roster:
             raise MemsiftError(f"{problem} that name. `memsift people` lists their handles and ids.")
         return people[0]
 
-    def named_in(self, text: str) -> list[tuple[int, int, list[Person]]]:
-        """Each span of the text that names someone, and whom it may mean."""
-        found, spans, at = list(_WORD.finditer(text)), [], 0
+    def asking(self, name: str) -> list[Person]:
+        """Whom an asker's name means. One that several speakers go by, and that is no handle, means none of them."""
+        people = self.matching(name)
+        handles = {person.handle.casefold() for person in people if person.handle}
+        return people if len(handles) <= 1 else []
+
+    def short_name(self, person: Person) -> str:
+        """A person's first name if it is nobody else's, and else the whole one."""
+        first = _key(person.name)[:1]
+        return first[0] if self._first.get(first) == [person] else person.name
+
+    def named_in(self, text: Sequence[Word]) -> list[tuple[range, list[Person]]]:
+        """Each span of words that names someone, and whom it may mean."""
+        found = [place for place, word in enumerate(text) if _PIECE.search(word.written)]
+        keys, spans, at = [_key(text[place].written) for place in found], [], 0
         while at < len(found):
             size = 1
             for size in range(min(LONGEST_NAME, len(found) - at), 0, -1):
-                key = tuple(word[0].casefold() for word in found[at : at + size])
+                key = tuple(chain(*keys[at : at + size]))
                 people = self._exact.get(key) or self._first.get(key, [])
                 # "Ana's sister" is searched as Ana and a sister, since Ana may have spoken of her by name.
-                if people and "s" not in key and _means_a_person(key, found[at]):
-                    spans.append((found[at].start(), found[at + size - 1].end(), people))
+                if people and "s" not in key and _means_a_person(key, text[found[at]], at):
+                    spans.append((range(found[at], found[at + size - 1] + 1), people))
                     break
             at += size
         return spans

@@ -11,11 +11,14 @@ import polars as pl
 
 from memsift.errors import SettingsError
 from memsift.models.reranker import load_reranker
-from memsift.recall.search import Searcher, shortened, summarise
+from memsift.recall.search import Found, Searcher, shortened, summarise
 from memsift.records import Filters, Mode, Recall
-from memsift.transforms.search.ranking import blend, ordered
+from memsift.settings import Settings
+from memsift.transforms.search.ranking import blend, ordered, rerank_share
 
 MAX_K = 1000
+WITHIN_REACH = 0.5  # of the least score: the cross-encoder hardly ever lifts a candidate from further down
+LEAST_SHARE = 0.1  # of its usual weight, under which it is not worth running
 _DECIDING = r"decided?|agreed?|cho(?:o?se|sen)|pick(?:ed)?|settled?|land(?:ed)? on|go(?:ne)? with|went with|opt(?:ed)?"
 WORDING_SIGNALS = {
     "past_decision": re.compile(
@@ -63,38 +66,43 @@ def recall(searcher: Searcher, request: Request) -> Recall:
     query = shortened(request.query)
     today = request.today or request.filters.as_of or datetime.now(ZoneInfo(searcher.settings.time.zone)).date()
 
-    def search(summary: str = "") -> pl.DataFrame | None:
+    def search(summary: str = "") -> Found | None:
         k = request.k or options.heavy_k
-        found = searcher.search(query, scope, request.filters, asker=request.asker, today=today, summary=summary, k=k)
-        return None if found is None else ordered(found, options)
+        return searcher.search(query, scope, request.filters, asker=request.asker, today=today, summary=summary, k=k)
 
     reasons = _signals(request, query) if request.mode == "auto" else []
-    ranked = None
-    if request.mode != "heavy":
-        ranked = search()
-        if request.mode == "auto" and ranked is not None and ranked["score"][0] >= options.strong_match:
-            reasons.append("strong_match")
-
     heavy = request.mode == "heavy" or bool(reasons)
-    if heavy:
-        summary = summarise(request.conversation, scope) if request.conversation else ""
-        if summary or request.mode == "heavy":
-            ranked = search(summary)
-        if ranked is not None:
-            reranker = load_reranker(options.reranker, searcher.settings.encoder.runtime)
-            question = f"{query} {summary}".strip()
-            logits = reranker([(question, passage) for passage in ranked["passage"].head(options.rerank_depth)])
-            ranked = ordered(blend(ranked, pl.Series(logits), options), options)
+    found = None if request.mode == "heavy" else search()
+    if request.mode == "auto" and found and found.ranked["score"][0] >= options.strong_match:
+        heavy, reasons = True, [*reasons, "strong_match"]
 
     k, minimum = (options.heavy_k, options.heavy_min_score) if heavy else (options.cheap_k, options.cheap_min_score)
     minimum = minimum if request.min_score is None else request.min_score
-    chosen = None if ranked is None else ranked.filter(pl.col("score") >= minimum).head(request.k or k)
+    if heavy:
+        summary = summarise(request.conversation, scope) if request.conversation else ""
+        if summary or request.mode == "heavy":
+            found = search(summary)
+        found = found and _reranked(found, f"{query} {summary}".strip(), minimum, searcher.settings)
+
+    chosen = found and found.ranked.filter(pl.col("score") >= minimum).head(request.k or k)
     return Recall(
         query=request.query,
         mode="heavy" if heavy else "cheap",
         reasons=reasons,
         memories=[] if chosen is None else searcher.memories(chosen),
     )
+
+
+def _reranked(found: Found, question: str, minimum: float, settings: Settings) -> Found:
+    """The cross-encoder is most of the cost, so it reads only the candidates whose fate it could change."""
+    options = settings.recall
+    share = rerank_share(found.query, options)
+    passages = found.ranked.head(options.rerank_depth).filter(pl.col("score") >= minimum * WITHIN_REACH)["passage"]
+    if passages.is_empty() or share < LEAST_SHARE * options.rerank_weight:
+        return found
+    logits = load_reranker(options.reranker, settings.encoder.runtime)([(question, passage) for passage in passages])
+    blended = blend(found.ranked, pl.Series(logits), share)
+    return found._replace(ranked=ordered(blended, found.query, found.rivals, options))
 
 
 def _signals(request: Request, query: str) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from memsift._version import __version__
+from memsift.models.encoder import search_prompts
 from memsift.settings import Settings
 from memsift.stages.progress import Progress
 from memsift.stages.score import embed
@@ -75,14 +76,14 @@ def _documents(
         .select("part_id")
         .join(memories.group_by("part_id").len(), on="part_id", maintain_order="left")
     )
-    done = 0
+    done, prompt = 0, search_prompts(settings.encoder.model).passage
     for _, parts in sizes.group_by(pl.col("len").cum_sum() // MEMORIES_AT_ONCE, maintain_order=True):
         progress("Indexing memories", done, memories.height)
         these = among("part_id", parts["part_id"])
         decisions = store.scan("decisions").filter(these).select(*SENTENCES, "rule_reason")
         sentences = decisions.sort("part_id", "position", "sentence").collect()
         passed = sentences["rule_reason"].is_null()
-        known = embed(store.root, sentences["statement"].filter(passed), settings.encoder)
+        known = embed(store.root, sentences["statement"].filter(passed), settings.encoder, prompt=prompt)
         vectors = np.zeros((sentences.height, known.shape[1]), dtype=np.float32)
         vectors[passed.to_numpy()] = known
         yield documents(memories.filter(these), sentences, vectors, settings.index, settings.time.zone)

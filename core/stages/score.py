@@ -27,7 +27,12 @@ ENCODE_AT_ONCE = 4096
 
 
 def embed(
-    root: Path, texts: pl.Series, encoder: EncoderOptions, advance: Callable[[float], None] = lambda share: None
+    root: Path,
+    texts: pl.Series,
+    encoder: EncoderOptions,
+    advance: Callable[[float], None] = lambda share: None,
+    *,
+    prompt: str = "",
 ) -> Vectors:
     """A vector for each text. The encoder is loaded only if one is not cached. `advance` gets the share done."""
 
@@ -35,17 +40,24 @@ def embed(
         model, blocks = load_encoder(encoder), []
         for start in range(0, max(len(unknown), 1), ENCODE_AT_ONCE):
             advance(start / max(len(unknown), 1))
+            block = [prompt + text for text in unknown[start : start + ENCODE_AT_ONCE]]
             # Half precision halves the cache; a fresh vector is rounded too, so that it equals a cached one.
-            blocks.append(model.encode(unknown[start : start + ENCODE_AT_ONCE]).astype(np.float16).view(np.int16))
+            blocks.append(model.encode(block).astype(np.float16).view(np.int16))
         return pl.Series(np.concatenate(blocks))
 
-    cached = _vectors(root, encoder).through(texts, encode)
+    cached = _vectors(root, encoder, prompt).through(texts, encode)
     return cached.to_numpy().view(np.float16).astype(np.float32)
 
 
 def base_encoder(settings: Settings) -> EncoderOptions:
     """The encoder that the shipped models were fitted with. By default it is also the one that search uses."""
     return EncoderOptions(model=read_adapter(selector.SELECTOR).source(settings.encoder.model), runtime="onnx")
+
+
+def label_encoder(settings: Settings) -> EncoderOptions:
+    """The encoder whose vectors the label scorer reads. Only a team's own head is fitted on another than the base."""
+    base = base_encoder(settings)
+    return settings.encoder if settings.scorer.head or settings.encoder.identity() == base.identity() else base
 
 
 def readings(
@@ -89,8 +101,9 @@ def score(
     return withhold(labelled.hstack(selection(weighed, enabled=settings.gate.enabled)), opted_out(weighed))
 
 
-def _vectors(root: Path, encoder: EncoderOptions) -> Cache:
-    return Cache(root, f"vectors-{fingerprint(encoder.resolved())}")
+def _vectors(root: Path, encoder: EncoderOptions, prompt: str = "") -> Cache:
+    """The prompt is in the name and not in the keys, by which forgetting finds a sentence."""
+    return Cache(root, f"vectors-{fingerprint(encoder.resolved(), *filter(None, [prompt]))}")
 
 
 def _with_labels(root: Path, guarded: pl.DataFrame, settings: Settings) -> pl.DataFrame:
@@ -100,7 +113,7 @@ def _with_labels(root: Path, guarded: pl.DataFrame, settings: Settings) -> pl.Da
     echoes = pl.repeat(None, guarded.height, dtype=pl.Float32, eager=True)
     if len(rows):
         statements = guarded["statement"].gather(rows)
-        embedded = embed(root, statements, settings.encoder)
+        embedded = embed(root, statements, label_encoder(settings))
         labels[rows] = _label_scores(root, statements, embedded, settings)
         vectors = np.zeros((guarded.height, embedded.shape[1]), dtype=np.float32)
         vectors[rows] = embedded
@@ -112,11 +125,11 @@ def _with_labels(root: Path, guarded: pl.DataFrame, settings: Settings) -> pl.Da
 def _label_scores(root: Path, statements: pl.Series, vectors: Vectors, settings: Settings) -> Vectors:
     texts = statements.to_list()
     if settings.scorer.backend == "head":  # one matrix product, which is cheaper than a look-up
-        return load_scorer(settings.scorer, settings.encoder).score(texts, vectors)
+        return load_scorer(settings.scorer, label_encoder(settings)).score(texts, vectors)
     row = {text: number for number, text in enumerate(texts)}
 
     def compute(unknown: list[str]) -> pl.Series:
-        scorer = load_scorer(settings.scorer, settings.encoder)
+        scorer = load_scorer(settings.scorer, label_encoder(settings))
         return pl.Series(scorer.score(unknown, vectors[[row[text] for text in unknown]]))
 
     model = fingerprint(scorer_identity(settings.scorer), settings.encoder.resolved())

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from memsift.models.encoder import EncoderOptions, Vectors, load_encoder
+from memsift.models.encoder import EncoderOptions, Vectors, load_encoder, search_prompts
 from memsift.reports.database import query
 from memsift.stages.score import embed
 from memsift.store.snapshot import Snapshot, among
@@ -22,7 +22,7 @@ def search_messages(store: Snapshot, questions: pl.DataFrame, encoder: EncoderOp
         if messages.is_empty():
             continue
         vectors, ids = _message_vectors(store, messages, encoder), messages["message_id"]
-        queries = load_encoder(encoder).encode(asked["question"].to_list())
+        queries = load_encoder(encoder).encode((search_prompts(encoder.model).query + asked["question"]).to_list())
         nearest = asked.select("number").with_columns(
             message_id=pl.Series([ids.gather(np.argsort(-(vectors @ one), kind="stable")[:depth]) for one in queries])
         )
@@ -45,12 +45,13 @@ def _message_vectors(store: Snapshot, messages: pl.DataFrame, encoder: EncoderOp
         .select("row", "statement", length=pl.col("text").str.len_chars().cast(pl.Float32))
         .collect()
     )
-    known = embed(store.root, sentences["statement"], encoder)
+    prompt = search_prompts(encoder.model).passage
+    known = embed(store.root, sentences["statement"], encoder, prompt=prompt)
     vectors = np.zeros((messages.height, known.shape[1]), dtype=np.float32)
     np.add.at(vectors, sentences["row"].to_numpy(), known * sentences["length"].to_numpy()[:, None])
     rest = messages.join(sentences, on="row", how="anti")
     if rest.height:
         texts = rest["text"].unique().sort()
-        fresh = load_encoder(encoder).encode(texts.to_list())
+        fresh = load_encoder(encoder).encode((prompt + texts).to_list())
         vectors[rest["row"].to_numpy()] = fresh[texts.search_sorted(rest["text"]).to_numpy()]
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9), dtype=np.float32)

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from memsift.transforms.ids import digest
-from memsift.transforms.schemas import MEMORIES, TEXTS
+from memsift.transforms.schemas import MEMORIES, TEXTS, TIME
 from memsift.transforms.search.options import IndexOptions
 from memsift.transforms.search.terms import terms
 
@@ -33,6 +33,11 @@ FEATURES = pl.Struct(
         "source_key": pl.String,
         "subject_person_ids": TEXTS,
         "trust": pl.String,
+        # These four are null in an index of release 0.1.
+        "detail": pl.Boolean,  # text that could not be judged is none
+        "shared": pl.Boolean,  # a decision or a team's rule, which concerns more people than its speaker
+        "own_rule": pl.Boolean,  # an instruction that holds for its speaker alone
+        "observed_at": TIME,
         "said_day": pl.Date,
         "event_start": pl.Date,
         "event_end": pl.Date,
@@ -69,7 +74,7 @@ def documents(
     """
     starts = pl.col("sentence") % STRETCH_SENTENCES == 0
     sentences = sentences.with_row_index("row").with_columns(stretch=starts.cum_sum() - 1)
-    anchors = sentences.with_columns(passage=_passage()).select("message_id", "sentence", "row", "stretch", "passage")
+    anchors = sentences.select("message_id", "sentence", "row", "stretch", passage=_passage(), to_team=_to_team())
     rows = memories.join(anchors, on=["message_id", "sentence"]).with_columns(**filter_columns(zone))
     stretches = _stretches(sentences)
 
@@ -87,7 +92,13 @@ def documents(
             words.append(pl.when(there).then(stretches["terms"][at]))
         found[f"{field}_terms"] = pl.concat_str(words, ignore_nulls=True)
 
-    rows = rows.with_columns(**found, sitting=digest("part_id", "said_day"))
+    rows = rows.with_columns(
+        **found,
+        sitting=digest("part_id", "said_day"),
+        detail=(pl.col("tier") == "detail") & pl.col("worth").is_not_null(),
+        shared=(pl.col("type") == "decision") | (pl.col("instruction") & pl.col("to_team")),
+        own_rule=pl.col("instruction") & ~pl.col("to_team"),
+    )
     return rows.select(
         *MEMORIES,
         *filter_columns(zone),
@@ -107,6 +118,15 @@ def _context() -> pl.Expr:
         | pl.col("role").is_in(["system", "tool"])
     )
     return pl.when(noise).then(pl.lit("")).when(typed).then("text").otherwise(pl.col("text").str.tail(UNTYPED_CHARS))
+
+
+def _to_team() -> pl.Expr:
+    """Whether a sentence was said among several people, and not in an exchange with an assistant."""
+    role = pl.col("role")
+    turn = pl.when(pl.col("sentence") == 0)
+    before, after = turn.then(role.shift(1).fill_null("")).forward_fill(), turn.then(role).shift(-1).backward_fill()
+    several = pl.col("speaker").filter(role == "user").n_unique() > 1
+    return (several & before.ne_missing("assistant") & after.ne_missing("assistant")).over("part_id")
 
 
 def _stretches(sentences: pl.DataFrame) -> pl.DataFrame:

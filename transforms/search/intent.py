@@ -1,54 +1,100 @@
-"""What kind of request a text is, which says how likely it is that any memory bears on it."""
+"""What a request is after. The request model says its kind; its pronouns and "the latest" are read from its words."""
 
-import re
-from collections.abc import Collection
-from functools import cache
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 import polars as pl
 
-from memsift.data import words
-from memsift.transforms.search.terms import terms
+from memsift.transforms.english.dates.mentions import keywords
+from memsift.transforms.english.lexicon import SINGULAR
+from memsift.transforms.english.tags import TAGS
+from memsift.transforms.english.words import tokenise
 
-Intent = Literal["personal", "open", "general", "small_talk"]
-
-_QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
-_PERSONAL = re.compile(
-    r"\b(?:my|mine|our|ours|(?:am|did|was|have|had|are|were|haven't|didn't) (?:i|we)|about (?:me|us)"
-    r"|(?:wh\w+|how \w+).*\b(?:do|will) (?:i|we)|^do (?:i|we)|should we|remember|remind me"
-    r"|(?:i|we)(?:'m|'re|'ve| am| are| have| had| was| were| said| told| \w+[^e]ed))\b"
-)
-_OF_THE_ASSISTANT = re.compile(r"^(?:wh\w+|how old)(?:'s| is| are) your?\b(?: \w+)?\W*$")
-_TASKS = (
-    "write|generate|translate|define|explain|convert|calculate|compute|solve|round|proofread|rephrase|rewrite|shorten"
-    "|spell|name|sort|fix|make|implement|compose|create|come up with|give me an?|tell me an?"
-)
-# A task that brings all it needs, or a question about the world: its subject is "a" thing, or things at large.
-_GENERAL = re.compile(
-    rf"^(?:please |(?:can|could|would) you (?:please )?)?(?:{_TASKS})\b"
-    r"|^how (?:to|(?:do|can|would) (?:i|you|one))\b"
-    r"|^(?:(?:what|why|when|where|how(?: \w+)?) )?(?:is|are|does|do|can|what's) an? "
-    r"|\b(?:the|some|common) (?:difference|meaning|definition|origin|capital|rules|benefits|symptoms|formula"
-    r"|plural|population|history|plot|square root|sum)s? (?:of|between|for)\b"
-    r"|\b(?:mean|stand for|usually|are there in an? [\w ]+)\W*$"
-    r"|^(?:why |how )?(?:do|can|are) (?!(?:the|this|that|these|those|any|all|there|i|we|you|they)\b)\w+ \w"
-    r"|^how does (?!the\b).* work\W*$|^how many .* in an? \w+\W*$"
-    r"|\bthe (?:largest|smallest|deepest|tallest|longest|highest|hottest|coldest)\b"
-    r"|^who (?:invented|discovered|painted|composed)\b"
-    r"|\d ?(?:[×*+÷^]|x|times|plus|minus|divided by|% of|to the power of) ?\d"
-)
+LIKELY = 0.5
+_FIRST_PERSON = {"does": "do", "is": "am", "has": "have"}
 
 
-def intent(text: str, own_terms: Collection[str], *, names_someone: bool) -> Intent:
-    """The kind of a request, given its search terms and whether it names a person whom the store knows."""
-    plain = _QUOTED.sub("", text).replace("’", "'").lower().strip()
-    if names_someone or _PERSONAL.search(plain):
-        return "personal"
-    if _small_talk().issuperset(own_terms) or _OF_THE_ASSISTANT.search(plain):
-        return "small_talk"
-    return "general" if _GENERAL.search(plain) else "open"
+class Word(NamedTuple):
+    """A row of the English layer's words."""
+
+    gap: str
+    written: str
+    word: str  # in lower case, or empty inside quotation marks
 
 
-@cache
-def _small_talk() -> frozenset[str]:
-    return frozenset(terms(pl.Series([" ".join(words("search/small_talk"))]))[0])
+@dataclass(frozen=True)
+class Intent:
+    """How likely a request is to be of each kind. data/examples/requests/README.md defines them."""
+
+    advice: float = 0
+    own: float = 0
+    known: float = 0
+    task: float = 0
+    social: float = 0
+
+    @property
+    def asks(self) -> float:
+        """How likely it is to ask for something that was said."""
+        return self.own + self.known
+
+    def naming_someone(self, *, and_nothing_else: bool) -> Self:
+        """The model cannot know that a name is a colleague's. With one, even a task is about what is known."""
+        social = 0 if and_nothing_else else self.social
+        return replace(self, known=1 - self.advice - social, own=0, task=0, social=social)
+
+    def going_on(self) -> Self:
+        """Within a conversation, "yes, do that" is no small talk: it stands for what came before."""
+        return replace(self, social=0)
+
+
+KINDS = tuple(kind.name for kind in fields(Intent))
+
+
+def read_words(texts: Sequence[str]) -> list[list[Word]]:
+    """The words of each text."""
+    statements = pl.DataFrame({"statement": texts}, {"statement": pl.String}).with_row_index("unit")
+    found: list[list[Word]] = [[] for _ in texts]
+    for unit, *word in tokenise(statements.with_columns(tags=pl.lit([], TAGS))).select("unit", *Word._fields).rows():
+        found[unit].append(Word(*word))
+    return found
+
+
+def wording(words: Sequence[Word]) -> set[str]:
+    """What the request model reads beside the vector: words and pairs of words, with `^` and `$` for the ends."""
+    plain = ["^", *("0" if word.word.isdigit() else word.word.replace("'", "") or '"' for word in words), "$"]
+    return {*plain[1:-1], *map(" ".join, pairwise(plain))}
+
+
+def speaks_of_self(words: Sequence[Word], intent: Intent) -> bool:
+    """Whether the request concerns whoever makes it."""
+    return intent.own + intent.advice >= LIKELY or any(word.word in SINGULAR for word in words)
+
+
+def asks_only_of_self(words: Sequence[Word], intent: Intent) -> bool:
+    """Whether only a fact about whoever asks can answer: "What is my name?", but not "Who do I ask for access?"."""
+    possessive = any(word.word in ("my", "mine") for word in words)
+    return intent.own >= LIKELY or (possessive and intent.own > max(intent.known, intent.advice))
+
+
+def wants_newest(words: Sequence[Word]) -> bool:
+    """Whether it asks for the latest of something. "Last May", "last name" and "how long did it last" do not."""
+    plain = [word.word for word in words]
+    pairs = list(pairwise([*plain, ""]))
+    is_verb = ("how", "long") in pairs and ("the", "last") not in pairs and ("my", "last") not in pairs
+    ranks = any(word == "last" and after != "name" and after not in keywords() - {"time"} for word, after in pairs)
+    most_recent = ("most", "recent") in pairs or ("most", "recently") in pairs
+    return (ranks and not is_verb) or most_recent or "latest" in plain or "newest" in plain
+
+
+def in_first_person(words: Sequence[Word], speakers: Sequence[range]) -> str:
+    """The text with these spans of names as "I" or "my", which is how those people's own sentences were embedded."""
+    written = [word.gap + word.written for word in words]
+    for span in speakers:
+        possessive = span.stop < len(words) and words[span.stop].word == "'s"
+        written[span.start : span.stop + possessive] = [""] * (len(span) + possessive)
+        written[span.start] = words[span.start].gap + ("my" if possessive else "I")
+        if span.start and not possessive and (verb := words[span.start - 1]).word in _FIRST_PERSON:
+            written[span.start - 1] = verb.gap + _FIRST_PERSON[verb.word]
+    return "".join(written)

@@ -40,7 +40,13 @@ class RecallOptions(Options):
     words_weight: Weight = 0.4
     """Weight of the query's words being found, beside cosine similarity at 1."""
     personal_weight: Weight = 0.2
-    """Bonus when the query is about someone: it names a known person, or says "my"."""
+    """Bonus when the query asks about the asker, other people or their work, such as "When is my flight?"."""
+    advice_weight: Weight = 0.17
+    """Bonus when the query seeks advice or a recommendation, such as "What should I cook?"."""
+    topic_weight: Weight = 1.8
+    """How far such a query leans towards the tastes and constraints of its topic, such as allergies."""
+    detail_penalty: Weight = 0.15
+    """Penalty for a detail, unless the query asks about what was said."""
     general_penalty: Weight = 0.15
     """Penalty when the query is a task or a question about the world, such as "How do I boil an egg?"."""
     small_talk_penalty: Weight = 0.5
@@ -51,6 +57,8 @@ class RecallOptions(Options):
     """Bonus for a memory from the period that the query names."""
     conversation_weight: Share = 0.2
     """Share of a memory's score that comes from the best match of its conversation on that day."""
+    newest_margin: Weight = 0.15
+    """When the query asks for "the latest", memories within this of the best match come newest first."""
     hearsay_penalty: Weight = 0.02
     """Penalty for hearsay."""
     same_message_penalty: Weight = 0.1

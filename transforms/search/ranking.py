@@ -22,10 +22,20 @@ RERANK_MIDPOINT, RERANK_SPREAD = -5.0, 2.5
 SATURATION = 0.7
 RELATED_SIGHTING = 0.3  # what "dog" counts for a query about a pet
 NOT_ONES_OWN = 1.0
+BORROWED = 0.5
 USUAL_TERMS = 15  # in a message
 # People tell of an event for about a week.
 TOLD_WITHIN = timedelta(days=7)
 LONG_EVENT = timedelta(days=31)
+
+
+@dataclass(frozen=True)
+class Asker:
+    """Who makes a request. All of this is empty for someone whom the scope does not know."""
+
+    person_ids: tuple[str, ...] = ()
+    source_keys: tuple[str, ...] = ()
+    name_terms: tuple[str, ...] = ()  # the terms by which other people's sentences name them
 
 
 @dataclass(frozen=True)
@@ -36,55 +46,82 @@ class Query:
     person_ids: tuple[str, ...] = ()
     source_keys: tuple[str, ...] = ()
     related: dict[str, list[str]] = field(default_factory=dict)  # other terms that may stand for one
-    intent: Intent = "open"
-    of_oneself: bool = False  # the asker is known, and says "I" or "my"
+    intent: Intent = field(default_factory=Intent)
+    asker: Asker | None = None
+    of_oneself: bool = False  # the request concerns the asker, who is then among `person_ids`, and names nobody else
+    only_of_oneself: bool = False  # and no fact about anyone else can answer it
     period: tuple[date, date] | None = None
+    newest: bool = False  # it asks for the latest of something
 
 
 def rank(candidates: pl.DataFrame, query: Query, index: IndexOptions, options: RecallOptions) -> pl.DataFrame:
-    """Add `odds`, the log-odds of relevance, to rows of FEATURES and `cosine`."""
-    prior = {
-        "personal": options.personal_weight,
-        "open": 0,
-        "general": -options.general_penalty,
-        "small_talk": -options.small_talk_penalty,
-    }
+    """Add `odds`, the log-odds of relevance, to rows of FEATURES and `cosine`.
+
+    What no score may bring back is left out: another person's instructions, and their facts where "my" was asked.
+    """
+    if query.asker:
+        candidates = candidates.filter(_by(query.asker.source_keys) | ~_is("own_rule"))
+    intent, others = query.intent, _about_others(query)
+    prior = (
+        options.personal_weight * intent.asks
+        + options.advice_weight * intent.advice
+        - options.general_penalty * intent.task
+        - options.small_talk_penalty * intent.social
+    )
     relevance = (
         pl.col("cosine")
         + options.words_weight * pl.col("words")
-        + prior[query.intent]
-        - options.person_weight * _about_others(query)
+        + prior
+        - options.detail_penalty * (1 - intent.asks) * _is("detail")
+        # Someone else's allergy fits the topic of a recipe as well as the asker's own would.
+        - options.person_weight * (1 + intent.advice) * others
         + options.date_weight * _in_period(query)
         - options.hearsay_penalty * (pl.col("trust") == "hearsay")
     )
     own, share = pl.col("relevance"), options.conversation_weight
+    scored = candidates.with_columns(words=_words_found(candidates, query, index)).with_columns(relevance=relevance)
+    if query.asker and query.only_of_oneself:
+        # Said beside someone else's name, the asker's sentence seems to be about names, as it is indexed with it.
+        theirs = _concerns(query.asker)
+        lead = (own.filter(~theirs).max().over("sitting") - own).clip(0).fill_null(0)
+        scored = scored.with_columns(own - BORROWED * lead).filter(theirs)
+    if scored.is_empty():
+        return scored
     if query.of_oneself:  # once the asker's own deadline is found, other people's are beside the point
-        others = _about_others(query) == 1
-        own = own - NOT_ONES_OWN * (others & ~others.get(own.arg_max()))
+        own = own - NOT_ONES_OWN * ((others == 1) & (others != 1).get(own.arg_max()))
     blended = (1 - share) * own + share * own.max().over("sitting")
-    return (
-        candidates.with_columns(words=_words_found(candidates, query, index))
-        .with_columns(relevance=relevance)
-        .with_columns(odds=(blended - MIDPOINT) / SPREAD)
-    )
+    return scored.with_columns(odds=(blended - MIDPOINT) / SPREAD)
 
 
-def blend(ranked: pl.DataFrame, logits: pl.Series, options: RecallOptions) -> pl.DataFrame:
+def rerank_share(query: Query, options: RecallOptions) -> float:
+    """The cross-encoder looks for a question's answer, and would bury an allergy that only bears on a recipe."""
+    return options.rerank_weight * (1 - query.intent.advice)
+
+
+def blend(ranked: pl.DataFrame, logits: pl.Series, share: float) -> pl.DataFrame:
     """Mix the cross-encoder's logits for the first rows into `odds`. Rows that it did not read count as its worst."""
     read = ((logits - RERANK_MIDPOINT) / RERANK_SPREAD).cast(pl.Float64)
     read = read.extend_constant(read.min(), ranked.height - len(read))
-    return ranked.with_columns(odds=(1 - options.rerank_weight) * pl.col("odds") + options.rerank_weight * pl.lit(read))
+    return ranked.with_columns(odds=(1 - share) * pl.col("odds") + share * pl.lit(read))
 
 
-def ordered(ranked: pl.DataFrame, options: RecallOptions) -> pl.DataFrame:
-    """Add `score`, and put the best first."""
-    repeat = ~pl.col("message_id").is_first_distinct()
-    odds = pl.col("odds") - repeat * options.same_message_penalty / SPREAD
-    return (
-        ranked.sort("odds", "memory_id", descending=[True, False])
-        .with_columns(score=1 / (1 + (-odds).exp()))
-        .sort("score", descending=True, maintain_order=True)
+def ordered(ranked: pl.DataFrame, query: Query, rivals: pl.DataFrame, options: RecallOptions) -> pl.DataFrame:
+    """Add `score`, and put the best first. `rivals` pair a `memory_id` with each `later_id` that may replace it."""
+    repeat, score = ~pl.col("message_id").is_first_distinct(), pl.col("score")
+    ranked = ranked.sort("odds", "memory_id", descending=[True, False]).with_columns(
+        score=pl.col("odds") - repeat * options.same_message_penalty / SPREAD
     )
+    if query.newest:  # the close matches swap scores, so that the newest has the best
+        close = score >= score.max() - options.newest_margin / SPREAD
+        day = pl.min_horizontal("event_start", "said_day")
+        ranked = ranked.sort(close, day, "observed_at", score, descending=True, nulls_last=True)
+        ranked = ranked.with_columns(score=pl.when(close).then(score.sort(descending=True)).otherwise(score))
+    if rivals.height:
+        earlier = ranked.join(rivals, on="memory_id").group_by(memory_id="later_id").agg(rival=score.max())
+        ranked = ranked.join(earlier, on="memory_id", how="left", maintain_order="left")
+        ranked = ranked.with_columns(score=pl.max_horizontal(score, "rival")).drop("rival")
+    ranked = ranked.sort(score, "observed_at", descending=True, nulls_last=True, maintain_order=True)
+    return ranked.with_columns(score=1 / (1 + (-score).exp()))
 
 
 def _words_found(candidates: pl.DataFrame, query: Query, index: IndexOptions) -> pl.Series | pl.Expr:
@@ -113,12 +150,28 @@ def _words_found(candidates: pl.DataFrame, query: Query, index: IndexOptions) ->
     return pl.Series((seen * (SATURATION + 1) / (seen + SATURATION)) @ list(query.terms.values()))
 
 
+def _is(feature: str) -> pl.Expr:
+    return pl.col(feature).fill_null(False)
+
+
+def _about(person_ids: tuple[str, ...]) -> pl.Expr:
+    return pl.any_horizontal(False, *(pl.col("subject_person_ids").list.contains(person) for person in person_ids))
+
+
+def _by(source_keys: tuple[str, ...]) -> pl.Expr:
+    return pl.col("source_key").is_in(pl.Series(source_keys, dtype=pl.String).implode())
+
+
+def _concerns(asker: Asker) -> pl.Expr:
+    named = [pl.col("own_terms").str.contains(f" {term} ", literal=True) for term in asker.name_terms]
+    return _by(asker.source_keys) | _about(asker.person_ids) | pl.all_horizontal(named or False)
+
+
 def _about_others(query: Query) -> pl.Expr:
-    if not query.person_ids:
+    if not query.person_ids and not query.of_oneself:
         return pl.lit(0)
-    about = pl.any_horizontal(pl.col("subject_person_ids").list.contains(person) for person in query.person_ids)
-    by = pl.col("source_key").is_in(pl.Series(query.source_keys, dtype=pl.String).implode())
-    return 1 - pl.when(about).then(1).when(by).then(0.8).otherwise(0)
+    concerns = _by(query.source_keys) | (_is("shared") & query.of_oneself)
+    return 1 - pl.when(_about(query.person_ids)).then(1).when(concerns).then(0.8).otherwise(0)
 
 
 def _in_period(query: Query) -> pl.Expr:

@@ -6,7 +6,7 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from memsift.errors import MemsiftError
-from memsift.models import encoder, hub, scorer
+from memsift.models import encoder, hub
 from memsift.models.encoder import EncoderOptions, load_encoder
 from memsift.models.head import Head
 from memsift.models.scorer import SHIPPED_HEAD, ScorerOptions, load_scorer
@@ -30,11 +30,10 @@ def test_a_store_finds_its_folder_from_any_directory(typed, model_copy, monkeypa
     assert hub.weights_digest("~/copy") == hub.ENCODER.digest
 
 
-def test_a_copy_of_the_default_is_the_default_even_when_saved_again(model_copy, monkeypatch):
+def test_a_copy_of_the_default_is_the_default_even_when_saved_again(model_copy):
     weights = load_file(model_copy / "model.safetensors")
     del weights["embeddings.position_ids"]
     save_file(weights, model_copy / "model.safetensors", {"saved": "again"})
-    monkeypatch.delattr(scorer, "_refitted")
     copy = in_folder(model_copy)
     assert load_scorer(ScorerOptions(), copy).encoder == hub.ENCODER.name
     assert fingerprint(copy.resolved()) == fingerprint(DEFAULT.resolved()) == "964927d82b02815e819879a4"  # as in 0.1.0

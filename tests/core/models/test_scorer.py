@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from memsift.errors import MemsiftError
-from memsift.models import scorer, training
+from memsift.models import training
 from memsift.models.encoder import EncoderOptions, load_encoder
 from memsift.models.head import ROWS_AT_ONCE, Head, loss_cost
 from memsift.models.scorer import SHIPPED_HEAD, ScorerOptions, load_scorer, scorer_identity
@@ -125,18 +125,6 @@ def test_unusable_weights_are_one_line_errors(tmp_path):
     replace(Head.load(SHIPPED_HEAD), encoder="another").save(own.head)
     with pytest.raises(MemsiftError, match="fitted on the encoder another"):
         load_scorer(own, ENCODER)
-
-
-def test_another_encoder_is_fitted_once(tmp_path, monkeypatch, capsys, other_model):
-    in_folder = EncoderOptions(model=str(other_model))
-    few = training.shipped_examples().gather_every(20)
-    monkeypatch.setattr(scorer, "user_cache_path", lambda name: tmp_path)
-    monkeypatch.setattr(training, "shipped_examples", lambda: few)
-    first = scores(["My sister works in Leeds", "haha ok thanks"], encoder=in_folder)
-    assert first[0, LABELS.index("fact")] > first[1, LABELS.index("fact")]
-    assert "Fitting the label scorer" in capsys.readouterr().err
-    monkeypatch.delattr(training, "fit")
-    assert (scores(["My sister works in Leeds", "haha ok thanks"], encoder=in_folder) == first).all()
 
 
 @pytest.mark.slow
