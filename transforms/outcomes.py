@@ -18,7 +18,7 @@ def screen_secrets(drafts: pl.DataFrame, secrets: SecretOptions) -> pl.DataFrame
     """Blank and reject a draft that holds a secret, since joining and rewriting can put one together."""
     leaks = pl.col("leaks")
     return (
-        drafts.with_columns(leaks=holds_secret(pl.col("text"), secrets, wide=True))
+        drafts.with_columns(leaks=holds_secret(pl.col("text"), secrets))
         .with_columns(
             pl.when(~leaks).then(pl.col("^(text|claim|embedded|subjects|people|topics|particulars|gist|as_own)$")),
             reason=pl.when(leaks).then(pl.lit("secret")).otherwise("reason"),

@@ -62,10 +62,10 @@ def screen_stored(store: Transaction, secrets: SecretOptions) -> None:
         differs = pl.DataFrame([rows[field].ne_missing(after[field]) for field in FIELDS])
         suspects += [rows.filter(differs[field]).select("message_id", field=pl.lit(field)) for field in FIELDS]
         masked.append(after.with_columns(was_in=rows["conversation_id"]).filter(differs.max_horizontal()))
-    found = pl.concat(suspects)
+    found, before = pl.concat(suspects), store.read("suspects")
+    if changed := set(found["message_id"]) ^ set(before["message_id"]):
+        _judge_again(store, pl.Series(list(changed)))
     store.replace("suspects", pl.col("message_id").is_not_null(), found.clear() if secrets.mask_stored else found)
-    if found.height and not secrets.mask_stored:
-        _extract_again(store, pl.concat(masked)["part_id"])
     if secrets.mask_stored:
         if found.height:
             _overwrite(store, pl.concat(masked), secrets)
@@ -83,11 +83,11 @@ def _overwrite(store: Transaction, masked: pl.DataFrame, secrets: SecretOptions)
         staging.merge(secrets)
 
 
-def _extract_again(store: Transaction, part_ids: pl.Series) -> None:
-    """Their memories may have been made while a signal was switched off."""
-    these = among("part_id", part_ids.unique())
-    outdated = store.read("progress", these).with_columns(extracted=None, decided=None).cast(pl.String)
-    store.replace("progress", these, outdated)
+def _judge_again(store: Transaction, message_ids: pl.Series) -> None:
+    """A signal that is switched on or off changes what these messages give, though not the messages."""
+    parts = store.scan("messages").filter(among("message_id", message_ids)).select("part_id").collect()["part_id"]
+    these, steps = among("part_id", parts.unique()), pl.exclude("part_id", "scope")
+    store.replace("progress", these, store.read("progress", these).with_columns(pl.when(False).then(steps)))
 
 
 def suspects(store: Snapshot) -> pl.LazyFrame:

@@ -9,7 +9,7 @@ what that set matches must never change. Every newer signal belongs to the *wide
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate
 
@@ -31,6 +31,13 @@ _NARROW = (*secret_shapes.DETECTORS, *secret_phrases.DETECTORS)
 # Where the rows of drafts, memories and messages name people.
 _NAMES = cs.by_name("speaker", "speaker_name", "source_username", "source_display_name", require_all=False)
 _SUBJECTS = cs.by_name("subject_names", require_all=False)
+
+# Whether a word of the text in some row is the handle of someone in that conversation.
+IsHandle = Callable[[int, str], bool]
+
+
+def _nobody(row: int, word: str) -> bool:
+    return False
 
 
 class SecretOptions(Options):
@@ -76,12 +83,10 @@ def _wide(options: SecretOptions) -> tuple[Detector, ...]:
     return (*(identity.DETECTORS if options.identity_numbers else ()), *places.DETECTORS, *nearby.DETECTORS)
 
 
-def _widen(texts: pl.Series, options: SecretOptions, handles: frozenset[str] = frozenset()) -> pl.Series:
-    masked = _mask(texts, _wide(options), options.patterns, handles)
+def _widen(texts: pl.Series, options: SecretOptions, is_handle: IsHandle = _nobody) -> pl.Series:
+    masked = _mask(texts, _wide(options), options.patterns, is_handle)
     changed = masked.ne_missing(texts).arg_true()  # the narrow signals may read these anew
-    return masked.scatter(
-        changed, _mask(masked.gather(changed), (*_NARROW, *_wide(options)), options.patterns, handles)
-    )
+    return _mask(masked, (*_NARROW, *_wide(options)), options.patterns, is_handle, changed)
 
 
 def held_secret(text: pl.Expr) -> pl.Expr:
@@ -148,25 +153,38 @@ def mask_messages(messages: pl.DataFrame, options: SecretOptions) -> pl.DataFram
 
 def mask_widely(messages: pl.DataFrame, options: SecretOptions) -> pl.Series:
     """The text of messages that `mask_messages` has seen, after the wide signals and the user's patterns."""
-    handles = frozenset(pl.concat([messages["speaker"], messages["speaker_name"]]).drop_nulls().unique())
-    texts = _widen(messages["text"], options, handles)
+    conversations = messages.select("scope", "conversation_id")
+    speakers = (messages.select("scope", "conversation_id", name).unique() for name in ("speaker", "speaker_name"))
+    typists = {typist for rows in speakers for typist in rows.iter_rows()}
+
+    def is_handle(row: int, word: str) -> bool:
+        return (*conversations.row(row), word) in typists
+
+    texts = _widen(messages["text"], options, is_handle)
     invited = nearby.invites(pl.col("text")).shift().over("scope", "conversation_id")
     rows = messages.select((invited & pl.col("text").str.contains(nearby.MIXED)).arg_true()).to_series()
     replies = [
-        _cover(text, _except(handles, text, nearby.in_reply(_blank_markers(text)))) for text in texts.gather(rows)
+        _cover(text, _except(is_handle, row, text, nearby.in_reply(_blank_markers(text))))
+        for row, text in zip(rows, texts.gather(rows), strict=True)
     ]
     return texts.scatter(rows, pl.Series(replies, dtype=pl.String))
 
 
 def _mask(
-    texts: pl.Series, detectors: Sequence[Detector], patterns: Sequence[str], handles: frozenset[str] = frozenset()
+    texts: pl.Series,
+    detectors: Sequence[Detector],
+    patterns: Sequence[str],
+    is_handle: IsHandle = _nobody,
+    only: pl.Series | None = None,
 ) -> pl.Series:
-    texts, rows = texts.clone(), pl.int_range(len(texts), dtype=pl.UInt32, eager=True)
+    texts, rows = texts.clone(), pl.int_range(len(texts), dtype=pl.UInt32, eager=True) if only is None else only
     # A marker can give its neighbours a new reading, so changed texts are searched again: masking twice equals once.
     while len(rows):
         pending = texts.gather(rows)
-        found = find(pending, detectors, patterns)
-        covered = {row: _cover(pending[row], _except(handles, pending[row], spans)) for row, spans in found.items()}
+        covered = {
+            row: _cover(pending[row], _except(is_handle, rows[row], pending[row], spans))
+            for row, spans in find(pending, detectors, patterns).items()
+        }
         changed = {row: text for row, text in covered.items() if text != pending[row]}
         if not changed:
             break
@@ -175,8 +193,8 @@ def _mask(
     return texts
 
 
-def _except(handles: frozenset[str], text: str, spans: list[Span]) -> list[Span]:
-    return [span for span in spans if span.kind == "custom" or text[span.start : span.end] not in handles]
+def _except(is_handle: IsHandle, row: int, text: str, spans: list[Span]) -> list[Span]:
+    return [span for span in spans if span.kind == "custom" or not is_handle(row, text[span.start : span.end])]
 
 
 def find(texts: pl.Series, detectors: Sequence[Detector], patterns: Sequence[str] = ()) -> dict[int, list[Span]]:

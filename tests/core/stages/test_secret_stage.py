@@ -57,6 +57,16 @@ def test_stored_messages_are_reported_and_masked_only_on_request(chat, monkeypat
     assert [secret for secret in (PASSWORD, TOKENS[0]) if secret.lower() in chat.on_disk()] == []
 
 
+def test_identity_numbers_leave_and_rejoin_the_memories_with_their_setting(chat):
+    keep_all, off = ("--set", "gate.enabled=false"), ("--set", "secrets.identity_numbers=false")
+    chat.run(chat.rows("ana: My passport number is X4830917."), *keep_all, *off)
+    assert "X4830917" in str(chat.texts())
+    chat.call("run", "--direct", *keep_all)
+    assert (chat.texts(), chat.texts("messages")) == ([], ["My passport number is X4830917."])
+    chat.call("run", "--direct", *keep_all, *off)
+    assert "X4830917" in str(chat.texts())
+
+
 @pytest.mark.parametrize("text", [SAID, "my password is X", "-----BEGIN PRIVATE " + "KEY-----"])
 def test_adding_refuses_what_the_wide_signals_find(chat, text):
     with pytest.raises(memsift.SecretError):

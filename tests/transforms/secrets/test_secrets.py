@@ -170,6 +170,12 @@ def test_context_stays_within_a_conversation_when_they_are_interleaved():
     assert frame["text"][2] == "Apollo13"
 
 
+def test_a_handle_stays_in_its_own_conversation_only():
+    frame = chat("hi", *["the login is with walrus1987"] * 2, conversations=["a", "a", "b"])
+    texts = masked_chat(frame.with_columns(speaker=pl.Series(["walrus1987", "ana", "ana"])))
+    assert texts[1:] == ["the login is with walrus1987", "the login is with [secret:password]"]
+
+
 def test_empty_frames_and_null_text():
     assert masked_chat(chat("x").clear()) == []
     assert masked_chat(chat("password?", None)) == ["password?", None]
