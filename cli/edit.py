@@ -21,6 +21,8 @@ from memsift.cli.shared import (
 if TYPE_CHECKING:
     from memsift.settings import Settings
 
+MENTIONS_SHOWN = 10
+
 Remove = Annotated[bool, typer.Option("--remove", help="Remove the name instead.")]
 
 
@@ -54,17 +56,37 @@ def forget(
     person: Annotated[str | None, typer.Option(help="All that this person said, and all said of them.")] = None,
     conversation: Annotated[str | None, typer.Option(help="A whole conversation, by its id or name.")] = None,
     scope: Annotated[str | None, typer.Option(help="Where to look. For a person or conversation: default.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would go, and change nothing.")] = False,
     store: StoreOption = DEFAULT_STORE,
     config: ConfigOption = None,
     overrides: SetOption = None,
 ) -> None:
     """Erase memories, a person or a conversation from every file of the store, for good."""
-    from memsift.api import MemoryStore
+    from memsift.edits.forget import forget
 
-    handle = MemoryStore(store, settings_from(config, overrides))
-    gone = handle.forget(*ids or (), person=person, conversation=conversation, scope=scope)
-    memories = "1 memory" if gone.memories == 1 else f"{gone.memories:,} memories"
-    say(f"Forgot {memories}, and erased text from {gone.messages:,} message{'' if gone.messages == 1 else 's'}.")
+    settings = settings_from(config, overrides)
+    gone = forget(
+        store, settings, ids=ids or (), person=person, conversation=conversation, scope=scope, dry_run=dry_run
+    )
+    memories = "1 memory" if gone.memories.height == 1 else f"{gone.memories.height:,} memories"
+    messages = f"{gone.messages:,} message{'' if gone.messages == 1 else 's'}"
+    if dry_run:
+        for memory_id, text in gone.memories.iter_rows():
+            say(f"- {memory_id[:8]} {' '.join(text.split())}")
+        say(f"Would forget {memories}, and erase text from {messages}. Nothing was changed.")
+    else:
+        say(f"Forgot {memories}, and erased text from {messages}.")
+    if others := gone.mentions:
+        mention = (
+            "1 other message still mentions" if len(others) == 1 else f"{len(others):,} other messages still mention"
+        )
+        shown = " ".join(message_id[:8] for message_id in others[:MENTIONS_SHOWN])
+        more = " …" if len(others) > MENTIONS_SHOWN else ""
+        say(f"{mention} it, or the same words: {shown}{more}. `explain ID` shows one, and `forget ID` erases it.")
+    if gone.strays:
+        warn(
+            f"{gone.strays:,} of the store's files belong to no known state, and were not reached. Run `memsift check`"
+        )
 
 
 def alias(

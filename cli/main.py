@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from memsift._version import __version__
-from memsift.cli import browse, demo, edit, evaluate, export, init, recall, report, run, schedule, train, tune
+from memsift.cli import browse, demo, edit, evaluate, export, history, init, recall, report, run, schedule, train, tune
 from memsift.cli.shared import printable
 from memsift.errors import MemsiftError, SettingsError, text_free_errors
 
@@ -33,6 +33,12 @@ COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "forget": edit.forget,
         "alias": edit.alias,
         "group": edit.group,
+    },
+    "See and take back runs": {
+        "runs": history.runs,
+        "diff": history.diff,
+        "undo": history.undo,
+        "check": history.check,
     },
     "Judge and tune it": {
         "eval": evaluate.evaluate,

@@ -50,12 +50,15 @@ def report(
     def write(snapshot: Snapshot) -> Path:
         if not questions:
             return write_report(snapshot, output=output, no_text=no_text)
-        from memsift.flows.assessment import assess
         from memsift.reports.evaluation.questions import read_questions
+        from memsift.stages.evaluate import evaluate, with_front
 
         with progress_bars() as progress:
-            evaluation, front = assess(snapshot, read_questions(questions, scope), settings, [], progress)
-        return write_report(snapshot, output=output, no_text=no_text, evaluation=evaluation, pareto=front)
+            asked = read_questions(questions, scope)
+            measured = with_front(evaluate(snapshot, asked, settings, [], progress), snapshot, asked, settings)
+        return write_report(
+            snapshot, output=output, no_text=no_text, evaluation=measured.summary, pareto=measured.front
+        )
 
     say(str(read_current(store, write)))
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from memsift.cli.history import say_changes
 from memsift.cli.shared import (
     DEFAULT_STORE,
     ConfigOption,
@@ -46,6 +47,7 @@ NoText = Annotated[bool, typer.Option("--no-text", help="Leave all chat text out
 Cluster = Annotated[
     str | None, typer.Option("--cluster", metavar="ADDRESS", help="Judge on this Dask scheduler's workers, or `local`.")
 ]
+HoldOnFail = Annotated[bool, typer.Option("--hold-on-fail", help="Publish nothing if a gate fails.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show which memories would come and go, and change nothing.")]
 
 
@@ -61,6 +63,7 @@ def run(
     allow_removal: AllowRemoval = False,
     fail_under: FailUnder = None,
     fail_over: FailOver = None,
+    hold_on_fail: HoldOnFail = False,
     no_text: NoText = False,
     cluster: Cluster = None,
     store: StoreOption = DEFAULT_STORE,
@@ -69,9 +72,9 @@ def run(
 ) -> None:
     """Run the whole job: exports in; memories and a report out."""
     from memsift.flows.job import Job
-    from memsift.store.manifest import MANIFEST
+    from memsift.store.manifest import is_store
 
-    if not paths and not (store / MANIFEST).exists():
+    if not paths and not is_store(store):
         raise SettingsError(f"There is no store at {store} to run again. Give the path of an export.")
     if cluster and (direct or dry_run):
         raise SettingsError("--cluster runs through Prefect, so it does not go with --direct or --dry-run.")
@@ -89,7 +92,9 @@ def run(
         fail_over=tuple(fail_over or ()),
         no_text=no_text,
         cluster=usable_cluster(cluster),
+        hold_on_fail=hold_on_fail,
     )
+    warn_if_nothing_can_fail(job)
     settings = settings_from(config, with_format(overrides, input_format))
     if dry_run:
         _show_preview(job, settings)
@@ -137,6 +142,12 @@ def execute(job: "Job", settings: "Settings", *, direct: bool) -> None:
     outcome.raise_if_failed()
 
 
+def warn_if_nothing_can_fail(job: "Job") -> None:
+    """Say so if `--hold-on-fail` has no gate to go by."""
+    if job.hold_on_fail and not (job.fail_under or job.fail_over or job.strict):
+        warn("--hold-on-fail has no gate to go by. Give --fail-under, --fail-over or --strict")
+
+
 def with_format(overrides: list[str] | None, input_format: str | None) -> list[str]:
     """`--set` overrides, with `--format` as one more."""
     return [*(overrides or ()), *([f"input.format={input_format}"] if input_format else ())]
@@ -156,17 +167,13 @@ def _show(outcome: "Outcome") -> None:
 
 
 def _show_preview(job: "Job", settings: "Settings") -> None:
-    import polars as pl
-
     from memsift.flows.preview import preview
 
     with progress_bars() as progress:
         found = preview(job, settings, progress=progress)
-    several_scopes = pl.concat([found.removed, found.added])["scope"].n_unique() > 1
-    for sign, memories in (("-", found.removed), ("+", found.added)):
-        for memory_id, scope, text in memories.iter_rows():
-            say(f"{sign} {memory_id[:8]} {f'[{scope}] ' if several_scopes else ''}{' '.join(text.split())}")
+    say_changes(found.changes)
     _show(found.outcome)
-    say(f"Dry run    would add {found.added.height:,} and remove {found.removed.height:,}; nothing was changed")
+    added, removed = (found.changes.filter(change=change).height for change in ("added", "removed"))
+    say(f"Dry run    would add {added:,} and remove {removed:,}; nothing was changed")
     if found.refusal:
         warn(f"a real run would be refused: {found.refusal}")

@@ -22,6 +22,7 @@ def schedule(
     input_format: flags.Format = None,
     fail_under: flags.FailUnder = None,
     fail_over: flags.FailOver = None,
+    hold_on_fail: flags.HoldOnFail = False,
     no_text: flags.NoText = False,
     cluster: flags.Cluster = None,
     store: StoreOption = DEFAULT_STORE,
@@ -45,7 +46,9 @@ def schedule(
         fail_over=tuple(fail_over or ()),
         no_text=no_text,
         cluster=flags.usable_cluster(cluster),
+        hold_on_fail=hold_on_fail,
     )
+    flags.warn_if_nothing_can_fail(job)
     check(job, settings)
     configure()
     from memsift.flows.schedule import serve, timetable

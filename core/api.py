@@ -14,7 +14,7 @@ from memsift.recall import lookup, policy
 from memsift.recall.search import Searcher
 from memsift.records import Added, Filters, Forgotten, Memory, Mode, Person, Recall
 from memsift.settings import Settings, load_settings
-from memsift.store.manifest import MANIFEST, read_manifest
+from memsift.store.manifest import MANIFEST
 from memsift.store.snapshot import Snapshot, read_current
 from memsift.store.views import VIEWS, view
 
@@ -44,7 +44,7 @@ class MemoryStore:
         self._path, self._settings = path.absolute(), settings
         self._searcher: Searcher | None = None
         if (path / MANIFEST).exists():  # a store that does not exist yet may be started by `add` or by a run
-            read_manifest(path)
+            Snapshot.open(path)
 
     def recall(
         self,
@@ -107,18 +107,30 @@ class MemoryStore:
             return add(self._path, text, self._settings, scope=scope, speaker=who, said_at=when, trusted=trusted)
 
     def forget(
-        self, *ids: str, person: str | None = None, conversation: str | None = None, scope: str | None = None
+        self,
+        *ids: str,
+        person: str | None = None,
+        conversation: str | None = None,
+        scope: str | None = None,
+        dry_run: bool = False,
     ) -> Forgotten:
         """Erase memories or messages by id, a person, or a conversation, for good.
 
         A person or conversation is looked for in `scope`, or else in `default`. With a scope, ids must be in it.
+        A `dry_run` only counts.
         """
         from memsift.edits.forget import forget
 
-        if not ids and person is None and conversation is None:
-            raise SettingsError("Say what to forget: ids, a person or a conversation.")
         with text_free_errors():
-            return forget(self._path, self._settings, ids=ids, person=person, conversation=conversation, scope=scope)
+            return forget(
+                self._path,
+                self._settings,
+                ids=ids,
+                person=person,
+                conversation=conversation,
+                scope=scope,
+                dry_run=dry_run,
+            ).counts()
 
     def _read(self, read: Callable[[Snapshot], Result]) -> Result:
         with text_free_errors():

@@ -1,7 +1,7 @@
 """The plain values that the public API takes and returns."""
 
 import html
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import date, datetime
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
@@ -126,6 +126,8 @@ class Forgotten:
 
     memories: int
     messages: int
+    mentions: int = field(default=0, compare=False)
+    """How many other messages still hold the person's name, or the words of a forgotten memory."""
 
 
 def _prompt_line(memory: Memory) -> str:

@@ -65,6 +65,8 @@ class RunOptions(Options):
     """Hold back a conversation until it has been quiet for this long. 0 holds nothing back."""
     max_removed_share: Share = 0.2
     """Refuse a run that would remove more than this share of a store of 100 memories or more."""
+    history: int = Field(14, ge=0)
+    """How many of the runs that changed the store can be undone, and listed by `diff`."""
     lock_wait_seconds: float = Field(10, ge=0)
     """How long to wait for another writer."""
     shard_messages: int = Field(10_000, ge=1)

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from memsift._version import __version__
 from memsift.errors import MemsiftError, TransientError
 from memsift.readers import ASSUMED, Skip
 from memsift.stages.ingest import Ingested
@@ -22,11 +23,15 @@ class Outcome:
     """The results of the stages that ran."""
 
     ingested: Ingested
+    run_id: str = ""
+    upgraded_from: str | None = None  # the release that had judged the store, if it was an earlier one
     judged: Judged | None = None
     published: Published | None = None
     record: dict[str, Any] | None = None  # what `record_run` wrote
     report: Path | None = None
-    failures: list[str] = field(default_factory=list)  # they fail the run, but do not undo its commit
+    failures: list[str] = field(default_factory=list)  # they fail the run, but do not stop its commit unless it is held
+    held: bool = False
+    unknown_files: int = 0
     suspects: int = 0  # stored messages that seem to hold a secret
     transient: bool = False  # whether another try may go better
 
@@ -53,6 +58,7 @@ class Outcome:
     def counts(self) -> dict[str, int]:
         read = self.ingested
         counts = {name: getattr(read, name) for name in ("files", "unchanged_files", "records", "new_messages")}
+        counts["edited_messages"] = read.merged.edited
         counts["skipped"] = sum(skip.count for skip in read.skips if skip.cause != ASSUMED)
         if self.judged:
             counts |= {"judged_messages": self.judged.messages, "held_back": self.judged.held_back}
@@ -73,6 +79,9 @@ class Outcome:
                 files_by_note.setdefault(skip.detail, []).append(skip.file)
         for note, files in files_by_note.items():
             yield f"{files[0]} {note}" + (f" (also {len(files) - 1:,} more)" if len(files) > 1 else "")
+        yield from self.ingested.warnings
+        if self.unknown_files:
+            yield f"{self.unknown_files:,} of the store's files belong to no known state. Run `memsift check`"
         if self.suspects:
             yield (
                 f"{self.suspects:,} of the stored messages may hold a secret, which is kept out of memories. "
@@ -92,9 +101,11 @@ class Outcome:
         for skip in read.skips:
             if skip.cause != ASSUMED:
                 skipped[skip.cause] += skip.count
+        altered = {"edited": read.merged.edited, "deleted": read.merged.removed}
         lines = {
+            "Upgrade": self._upgrade(),
             "Files": f"{read.files:,} ({read.unchanged_files:,} unchanged)" if read.files else "",
-            "Messages": f"{read.messages:,} ({read.new_messages:,} new)",
+            "Messages": f"{read.messages:,} ({read.new_messages:,} new{_also(altered)})",
             "Skipped": _commonest(skipped),
         }
         if self.judged and self.judged.held_back:
@@ -107,13 +118,22 @@ class Outcome:
             lines |= {
                 "Sentences": f"{kept:,} of {sentences:,} kept",
                 "Dropped": _commonest(dropped, REASONS_SHOWN),
-                "Memories": f"{stored.memories:,} ({stored.added:,} new, {stored.removed:,} removed, "
-                f"{stored.active:,} active)",
+                "Memories": f"{stored.memories:,} ({stored.added:,} new, {stored.removed:,} removed"
+                f"{_also({'superseded': stored.superseded})}, {stored.active:,} active)",
                 "Stored": "" if share is None else f"{share:.0%} of the typed text",
                 **_recall(self.record["evaluation"]),
+                "Run": f"{self.run_id}{', held: the store is as it was' if self.held else ''}",
                 "Report": str(self.report or ""),
             }
         return {heading: line for heading, line in lines.items() if line}
+
+    def _upgrade(self) -> str:
+        if not self.upgraded_from:
+            return ""
+        return (
+            f"from {self.upgraded_from} to {__version__}: the stored messages are judged again. "
+            "`memsift diff` lists the memories that went"
+        )
 
     def text(self) -> str:
         return "\n".join(f"{heading:<10} {line}" for heading, line in self.summary().items())
@@ -121,7 +141,16 @@ class Outcome:
     def raise_if_failed(self) -> None:
         if self.failures:
             error = TransientError if self.transient else MemsiftError
-            raise error(f"The store is updated, but {'; '.join(self.failures)}.")
+            causes = "; ".join(self.failures)
+            if self.held:
+                raise error(
+                    f"The run is held and the store is as it was: {causes}. `memsift diff` lists what it would change."
+                )
+            raise error(f"The store is updated, but {causes}.")
+
+
+def _also(counts: dict[str, int]) -> str:
+    return "".join(f", {count:,} {name}" for name, count in counts.items() if count)
 
 
 def _commonest(counts: Counter[str], shown: int | None = None) -> str:

@@ -1,22 +1,30 @@
-"""The record of each run: one small JSON file under runs/. It holds no chat text, since `forget` leaves it alone."""
+"""The record of each run: one small JSON file under runs/. It holds no chat text."""
 
 import uuid
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import orjson
+import polars as pl
 
 from memsift._version import __version__
+from memsift.errors import MemsiftError
 from memsift.reports.figures import figures_of
-from memsift.store.manifest import written_whole
+from memsift.stages.history import COUNTED, ORDER
+from memsift.store.checksums import damage
+from memsift.store.run_files import (
+    find_run,
+    held_files,
+    held_problem,
+    new_record_file,
+    read_record,
+    record_files,
+    write_record,
+)
 from memsift.store.snapshot import Snapshot
 
 Run = dict[str, Any]
-
-RUNS = "runs"
 
 
 class MainRecall(NamedTuple):
@@ -41,14 +49,21 @@ def record_run(
     evaluation: dict[str, Any] | None,
     pareto: list[dict[str, Any]] | None,
     failed_windows: Sequence[dict[str, str]] = (),
+    run_id: str | None = None,
+    held_as: str | None = None,
 ) -> Run:
-    """Record a run that has committed `store`. `reasons`, `active` and `stored_share` describe the whole store."""
+    """Record a run that has left `store`. `reasons`, `active` and `stored_share` describe the whole store.
+
+    `held_as` is the id of the state that a held run made and gave up, which is the one that it evaluated.
+    """
     with figures_of(store, "messages", "decisions", "memories") as figures:
         (totals,), reasons = figures("totals"), figures("reasons")
     now = datetime.now(UTC)
-    run = {
+    run: Run = {
+        "run_id": run_id or uuid.uuid4().hex[:8],
+        "held": held_as is not None,
         "time": now.isoformat(timespec="seconds"),
-        "commit_id": store.manifest.commit_id,
+        "commit_id": held_as or store.manifest.commit_id,
         "version": __version__,
         "settings": store.manifest.settings,
         "inputs": [path.encode(errors="replace").decode() for path in inputs],  # a file's name need not be UTF-8
@@ -62,19 +77,51 @@ def record_run(
         "pareto": pareto,
         "failed_windows": list(failed_windows),
     }
-    with written_whole(store.root / RUNS / f"{now:%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex[:8]}.json") as partial:
-        partial.write_bytes(orjson.dumps(run, option=orjson.OPT_SERIALIZE_NUMPY))
+    write_record(new_record_file(store.root, run["run_id"]), run)
     return run
 
 
 def read_runs(root: Path, last: int | None = None) -> list[Run]:
     """The records of all runs, or of the `last` few, oldest first."""
-    runs = []
-    for name in sorted(path.name for path in (root / RUNS).glob("[0-9]*.json"))[-last if last else 0 :]:
-        # Records are only history: one that is damaged, or pruned meanwhile, must not stop tonight's run.
-        with suppress(FileNotFoundError, orjson.JSONDecodeError):
-            runs.append(orjson.loads((root / RUNS / name).read_bytes()))
-    return runs
+    # Records are only history: one that is damaged, or pruned meanwhile, must not stop tonight's run.
+    return list(filter(None, map(read_record, record_files(root)[-last if last else 0 :])))
+
+
+def list_runs(store: Snapshot) -> list[Run]:
+    """A line for each run, oldest first. One that ingested only, or was killed after its commit, has no record."""
+    lines: dict[str, tuple[datetime, Run]] = {}
+    for file in record_files(store.root):
+        if run := read_record(file):
+            ended = datetime.strptime(file.name[:21], "%Y%m%dT%H%M%S%f").replace(tzinfo=UTC)
+            counts = {name: run["counts"].get(name, 0) for name in COUNTED}
+            lines[run["run_id"]] = ended, run | counts | {"held": run.get("held", False), "undone": False}
+    for run in store.read("history").iter_rows(named=True):
+        lines[run["run_id"]] = run["time"], run | {"time": run["time"].isoformat(timespec="seconds"), "held": False}
+    fields = ("run_id", "time", "inputs", *COUNTED, "held", "undone")
+    return [{name: run[name] for name in fields} for _, run in sorted(lines.values(), key=lambda line: line[0])]
+
+
+def changes_of(store: Snapshot, given: str | None) -> tuple[Run, pl.DataFrame | None]:
+    """The line of a run, by default the last, and what it did to the memories, if that is still kept."""
+    lines = {run["run_id"]: run for run in list_runs(store)}
+    if not lines:
+        raise MemsiftError("This store has had no run yet.")
+    run = lines[next(reversed(lines)) if given is None else find_run(given, lines)]
+    return run, kept_changes(store, run["run_id"], any(run[name] for name in COUNTED))
+
+
+def kept_changes(store: Snapshot, run_id: str, had_any: bool) -> pl.DataFrame | None:
+    """A run's rows of the `diffs` table, or those that it would have had if it was held."""
+    for file in held_files(store.root):
+        if file.name.startswith(f"held-{run_id}-"):
+            if problem := held_problem(file):
+                raise damage(file, problem)
+            return pl.read_parquet(file, glob=False)
+    kept = store.read("history", pl.col("run_id") == run_id, pl.col("run") >= store.manifest.history_from)
+    if had_any and kept.is_empty():
+        return None
+    rows = store.read("diffs", pl.col("run").is_in(kept["run"].implode()))
+    return rows.sort(pl.col("change").cast(ORDER, strict=False), "scope", "text", "memory_id")
 
 
 def main_recall(evaluation: dict[str, Any]) -> MainRecall:

@@ -42,6 +42,8 @@ RECORDS: Columns = {
     "role": pl.String,
     "sent_at": TIME,
     "utc_offset": pl.Int32,
+    "written_at": TIME,  # the wall clock, where the time names no zone
+    "written_by": pl.String,  # the speaker before `input.user`, in a table's row
     "revised_at": TIME,  # of all records of one message, the one revised last wins; null loses to any time
     "deleted": pl.Boolean,
     "text": pl.String,

@@ -13,9 +13,10 @@ from memsift.recall.lookup import memories_where, roster
 from memsift.records import Added
 from memsift.settings import ExcludeOptions, Settings, as_built, changed
 from memsift.stages.decide import decide
+from memsift.stages.exclusions import Exclusions
 from memsift.stages.extract import extract
 from memsift.stages.guard import guard
-from memsift.stages.ingest import clean_stored, excluded
+from memsift.stages.ingest import clean_stored
 from memsift.stages.judge import Judged, judge
 from memsift.stages.merge import Staging
 from memsift.stages.publish import publish
@@ -44,7 +45,10 @@ def add(
     with writing(root, settings.run.lock_wait_seconds, create=True) as store:
         built = as_built(store.manifest.settings, settings)
         message = message.with_columns(**_known_speaker(store, scope, speaker))
-        if message.select(excluded(ExcludeOptions(people=settings.exclude.people))).item():
+        exclusions = Exclusions(store, ExcludeOptions(people=settings.exclude.people))
+        for speakers in (store.scan("messages"), message.lazy()):
+            exclusions.notice(speakers)
+        if message.select(exclusions.excluded()).item():
             return Added(outcome="rejected", memories=[], reason="excluded", detail="The speaker is in exclude.people")
         judging = changed(settings, {"extraction.min_confidence": 0})
         judging = judging.model_copy(update={"encoder": built.encoder, "scorer": built.scorer})

@@ -6,22 +6,30 @@ no export brings it back, and derives the rest again.
 
 import re
 from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
 from memsift.data import words
-from memsift.edits.by_hand import rejudge_and_publish
-from memsift.errors import MemsiftError
+from memsift.edits.naming import holds_word, names_person
+from memsift.errors import MemsiftError, SettingsError
 from memsift.recall.lookup import identify, roster
 from memsift.records import Forgotten, Person
-from memsift.settings import ExcludeOptions, Settings, as_built
+from memsift.settings import Settings, as_built
 from memsift.stages.consolidate import consolidate_scopes
-from memsift.stages.ingest import clean_stored, excluded
-from memsift.stages.judge import Judged
+from memsift.stages.exclusions import in_channel
+from memsift.stages.history import erase_changes
+from memsift.stages.index import index
+from memsift.stages.ingest import clean_stored
+from memsift.stages.judge import Judged, judge
 from memsift.stages.merge import Staging
-from memsift.stages.tombstones import tombstones
-from memsift.store.snapshot import Snapshot, among
+from memsift.stages.publish import commit
+from memsift.stages.tombstones import Nameless, name_tombstones, tombstones, traces_of
+from memsift.store.cache import leaving_no_trace
+from memsift.store.run_files import read_record, record_files, write_record
+from memsift.store.snapshot import Snapshot, among, unknown_files
 from memsift.store.transaction import Transaction, writing
 from memsift.transforms.outcomes import SENTENCE
 from memsift.transforms.schemas import MESSAGES
@@ -32,7 +40,22 @@ from memsift.transforms.sentences.splitting import SentenceOptions, split_senten
 ECHO_OFFSETS = range(-2, 5)
 # A memory's id comes from its sentence's number, so this holds the place of an erased sentence.
 GAP = "[…]"
+# A shorter text, such as "Yes", says nothing by standing in another message.
+SHORTEST_QUOTE = 12
 PIECES = {"message_id": pl.String, "text": pl.String}
+
+
+@dataclass(frozen=True)
+class Erasure:
+    """What forgetting took, or would take."""
+
+    memories: pl.DataFrame  # their ids and texts
+    messages: int
+    mentions: list[str]  # the ids of other messages that still hold the name, or the words that tell the memories
+    strays: int  # files of the store that no manifest knows, and that were therefore left alone
+
+    def counts(self) -> Forgotten:
+        return Forgotten(memories=self.memories.height, messages=self.messages, mentions=len(self.mentions))
 
 
 def forget(
@@ -43,37 +66,61 @@ def forget(
     person: str | None,
     conversation: str | None,
     scope: str | None,
-) -> Forgotten:
+    dry_run: bool = False,
+) -> Erasure:
     """Erase memories or messages by id, a person, or a conversation. The last two are looked for in one scope."""
-    with writing(root, settings.run.lock_wait_seconds) as store:
+    if not ids and person is None and conversation is None:
+        raise SettingsError("Say what to forget: ids, a person or a conversation.")
+    with writing(root, settings.run.lock_wait_seconds) as store, leaving_no_trace(root) if dry_run else nullcontext():
         built, one_scope = as_built(store.manifest.settings, settings), "default" if scope is None else scope
         found = [identify(store, given, scope) for given in ids]
         memory_ids = [whole_id for table, whole_id in found if table == "memories"]
         whole = [among("message_id", [whole_id for table, whole_id in found if table == "messages"])]
-        pieces = [pl.DataFrame(schema=PIECES)]
+        pieces, names, in_scope = [pl.DataFrame(schema=PIECES)], [], pl.col("scope") == one_scope
         if conversation is not None:
             whole.append(_conversation(store, one_scope, conversation))
         if person is not None:
-            if not roster(store, one_scope).matching(person):  # they may have been ingested since the last run
-                consolidate_scopes(store, Judged(scopes=(one_scope,)), built)
-            people = roster(store, one_scope)
-            names = [person.strip()]
-            if people.matching(person) or not _only_mentioned(store, one_scope, names[0]):
-                someone = people.one(person)
-                names = [name for name in _names_of(someone) if people.matching(name) == [someone]]
+            names, someone = _resolve(store, one_scope, person, built)
+            if someone:
                 about = store.read("memories", pl.col("subject_person_ids").list.contains(someone.person_id))
                 memory_ids += about["memory_id"].to_list()
                 whole.append(_typed_by(store, someone))
-            pieces.append(_mentions(store, one_scope, names))
-            known_as = pl.any_horizontal(_naming(names, column) for column in ("name", "person"))
-            store.remove("names", (pl.col("scope") == one_scope) & known_as)
+            named = names_person(store, one_scope, names)
+            mentioning = store.read("messages", in_scope, holds_word(names, "text"))
+            pieces.append(_sentences(mentioning).filter(named).select(*PIECES))
+            _erase_history(store, in_scope & named)
+            erase_changes(store, in_scope & holds_word(names, "text"))
+            store.remove("names", in_scope & (holds_word(names, "name") | holds_word(names, "person")))
         pieces += _sources_and_echoes(store, memory_ids)
 
         erased = _erase(store, pl.any_horizontal(whole), pl.concat(pieces), settings)
         clean_stored(store, settings)
-        rejudge_and_publish(store, built, scopes=erased["scope"].unique().to_list(), allow_removal=True)
-        gone = store.before.scan("memories").join(store.scan("memories"), on="memory_id", how="anti")
-        return Forgotten(memories=gone.select(pl.len()).collect().item(), messages=erased.height)
+        changed = store.read("progress", among("part_id", list(store.erased_parts)))["part_id"]
+        judged = judge(store, built, only=among("part_id", changed))
+        # A scope's people are listed afresh even if no message of theirs has been judged.
+        scopes = consolidate_scopes(store, replace(judged, scopes=tuple({*judged.scopes, *erased["scope"]})), built)
+        gone = store.before.read("memories").join(store.read("memories"), on="memory_id", how="anti")
+        mentions = _still_mentioning(
+            store, gone if person is None else gone.clear(), in_scope & holds_word(names, "text")
+        )
+        erasure = Erasure(gone.select("memory_id", "text"), erased.height, mentions, len(unknown_files(store.before)))
+        if not dry_run:
+            erase_changes(store, among("text", gone["text"]))
+            _erase_names(store, [*names, *filter(None, [conversation])])
+            index(store, scopes, judged.part_ids, built)
+            commit(store, built)
+        return erasure
+
+
+def _resolve(store: Transaction, scope: str, given: str, built: Settings) -> tuple[list[str], Person | None]:
+    """The names that mean only this person, and their entry if they have one."""
+    if not roster(store, scope).matching(given):  # they may have been ingested since the last run
+        consolidate_scopes(store, Judged(scopes=(scope,)), built)
+    people = roster(store, scope)
+    if not people.matching(given) and _only_mentioned(store, scope, given.strip()):
+        return [given.strip()], None
+    someone = people.one(given)
+    return [name for name in _names_of(someone) if people.matching(name) == [someone]], someone
 
 
 def _erase(store: Transaction, whole: pl.Expr, pieces: pl.DataFrame, settings: Settings) -> pl.DataFrame:
@@ -87,11 +134,68 @@ def _erase(store: Transaction, whole: pl.Expr, pieces: pl.DataFrame, settings: S
     ]
     removed = store.read("messages", whole)
     messages = pl.concat([shortened, removed])
+    # An earlier version of any message may say the same.
+    said = pl.concat([pieces["text"], removed["text"]]).unique()
+    repeats = pl.col("text").str.contains_any(said.filter(said.str.len_chars() >= SHORTEST_QUOTE).to_list())
+    in_scopes = among("scope", messages["scope"].unique())
+    _erase_history(store, whole | among("message_id", messages["message_id"]) | (in_scopes & repeats))
     staging = Staging(store)
     staging.overrule(messages.with_columns(text=pl.Series(texts + [None] * removed.height, dtype=pl.String)))
     staging.merge(settings.secrets)
     store.append("forgotten", tombstones(messages))
     return messages
+
+
+def _erase_history(store: Transaction, where: pl.Expr) -> None:
+    """Erase these earlier versions of messages, so that neither an undo nor an export brings them back."""
+    revisions = store.read("revisions", where)
+    store.replace("revisions", where, revisions.clear())
+    store.append("forgotten", traces_of(revisions))
+    store.erased_parts.update(revisions["part_id"].fill_null(""))
+
+
+def _erase_names(store: Transaction, names: list[str]) -> None:
+    """Take the names out of every path that the store has noted, now and in future."""
+    if not names:
+        return
+    store.append("forgotten", name_tombstones(names))
+    store.purging, nameless = True, Nameless(store)
+    paths = {"sources": ("file",), "imports": ("file", "path"), "skips": ("file", "position")}
+    for table, columns in paths.items():
+        store.update(table, pl.col("origin").is_not_null(), **{name: nameless.column(pl.col(name)) for name in columns})
+    store.update(
+        "history", pl.col("run").is_not_null(), inputs=pl.col("inputs").list.eval(nameless.column(pl.element()))
+    )
+    for file in record_files(store.root):
+        if (record := read_record(file)) is None:
+            file.unlink(missing_ok=True)
+        elif (inputs := list(map(nameless, record["inputs"]))) != record["inputs"]:
+            write_record(file, record | {"inputs": inputs})
+
+
+def _still_mentioning(store: Transaction, gone: pl.DataFrame, named: pl.Expr) -> list[str]:
+    """The messages that are `named`, or have most of the words of a memory that is gone, or all its rare ones."""
+    found = set(store.read("messages", named)["message_id"])
+    telling = _telling_terms(store.before, gone).join(gone.select("memory_id", "scope"), on="memory_id")
+    wanted = telling.explode("terms").select(
+        "memory_id", "scope", term="terms", rare=pl.col("unique").list.contains(pl.col("terms"))
+    )
+    wanted = wanted.with_columns(all_terms=pl.len().over("memory_id"), all_rare=pl.col("rare").sum().over("memory_id"))
+    if wanted.height:
+        # A stem may differ from its word in the last letter.
+        starts = wanted["term"].str.replace(r"(...).$", "${1}").unique().to_list()
+        likely = pl.col("text").str.contains_any(starts, ascii_case_insensitive=True)
+        messages = store.read("messages", among("scope", gone["scope"].unique()), likely)
+        shared = (
+            messages.select("message_id", "scope", term=terms(messages["text"]))
+            .explode("term")
+            .join(wanted, on=["scope", "term"])
+            .group_by("message_id", "memory_id", "all_terms", "all_rare")
+            .agg(terms=pl.len(), rare=pl.col("rare").sum())
+        )
+        most = pl.col("terms") * 2 > pl.col("all_terms")
+        found.update(shared.filter(most | (pl.col("rare") == pl.col("all_rare")) & (pl.col("rare") > 0))["message_id"])
+    return sorted(found)
 
 
 def _without(text: str, pieces: list[str], gap: str) -> str | None:
@@ -106,7 +210,7 @@ def _without(text: str, pieces: list[str], gap: str) -> str | None:
 def _conversation(store: Snapshot, scope: str, given: str) -> pl.Expr:
     """The one conversation that has this id, or else this name."""
     in_scope = store.scan("messages").filter(pl.col("scope") == scope)
-    for meant in (pl.col("conversation_id") == given, excluded(ExcludeOptions(channels=(given,)))):
+    for meant in (pl.col("conversation_id") == given, in_channel(given)):
         ids = in_scope.filter(meant).select("conversation_id").unique().collect()["conversation_id"]
         if len(ids) == 1:
             return (pl.col("scope") == scope) & among("conversation_id", ids)
@@ -130,27 +234,13 @@ def _only_mentioned(store: Snapshot, scope: str, name: str) -> bool:
     """Whether messages write this as a name. The people table lacks those of whom nothing was remembered."""
     capitalised = pl.col("text").str.contains_any([name[:1].upper() + name[1:], name.title()])
     wordlike = len(name) > 1 and name[0].isalpha() and name.lower() not in words("search/stop_words")
-    return wordlike and store.count("messages", pl.col("scope") == scope, capitalised, _naming([name], "text")) > 0
+    named = (pl.col("scope") == scope) & capitalised & names_person(store, scope, [name]) if wordlike else None
+    return named is not None and any(store.count(table, named) for table in ("messages", "revisions"))
 
 
 def _names_of(person: Person) -> list[str]:
     first = [] if "'s " in person.name else person.name.split()[:1]
     return [name for name in (person.name, person.handle, *person.aliases, *first) if name and name.lower() != "user"]
-
-
-def _naming(names: Sequence[str], column: str) -> pl.Expr:
-    """Whether the column holds one of the names as a whole word. "Will" has to be capitalised to be a name."""
-    patterns = [
-        pl.escape_regex(name.title()) if name.lower() in words("search/stop_words") else f"(?i:{pl.escape_regex(name)})"
-        for name in names
-    ]
-    edge = r"[^\w--[\p{Han}\p{Hiragana}\p{Katakana}]]"
-    return pl.col(column).str.contains(rf"(?:^|{edge})(?:{'|'.join(patterns)})(?:$|{edge})") if names else pl.lit(False)
-
-
-def _mentions(store: Snapshot, scope: str, names: Sequence[str]) -> pl.DataFrame:
-    named = _naming(names, "text")
-    return _sentences(store.read("messages", pl.col("scope") == scope, named)).filter(named).select(*PIECES)
 
 
 def _sources_and_echoes(store: Snapshot, memory_ids: list[str]) -> list[pl.DataFrame]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from memsift.readers.io.times import Zoned
+from memsift.readers.io.times import Written
 from memsift.transforms import schemas
 
 # The revision of a deletion that nothing can undo: the first day of the year 9000.
@@ -15,6 +15,7 @@ FINAL = 221_845_392_000_000_000
 
 _FRAME_ROWS = 50_000
 _FRAME_CHARS = 16_000_000
+_PLAIN = Written()
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -32,6 +33,8 @@ class Record(NamedTuple):
     revised_at: int | None = None
     deleted: bool = False
     scope: str | None = None
+    # Only for a table's row, whose id may be any number that its maker had at hand: the speaker as the file has it.
+    written_by: str | None = None
 
     def erased(self, revised_at: int | None = FINAL) -> "Record":
         """The record that deletes this message. Only one without an id needs its text to be found again."""
@@ -73,13 +76,21 @@ def _finished(parts: list[pl.DataFrame], scope: str) -> pl.DataFrame:
 
 def _frame(batch: list[Record]) -> pl.DataFrame:
     columns = dict(zip(Record._fields, zip(*batch, strict=True), strict=False))
-    columns["utc_offset"] = utc_offsets(columns.get("sent_at", ()))
-    return pl.DataFrame([_series(name, columns.get(name, ())) for name in schemas.RECORDS])
+    times = sent_times(columns.get("sent_at", ()))
+    return pl.DataFrame(
+        [times[name] if name in times else _series(name, columns.get(name, ())) for name in schemas.RECORDS]
+    )
 
 
-def utc_offsets(times: Iterable[int | None]) -> tuple[int | None, ...]:
-    """The offset from UTC that each time was written with."""
-    return tuple([time.utc_offset if isinstance(time, Zoned) else None for time in times])
+def sent_times(times: tuple[int | None, ...]) -> dict[str, pl.Series]:
+    """The columns that say when messages were sent, and how that was written."""
+    written = [time if isinstance(time, Written) else _PLAIN for time in times]
+    columns = {
+        "sent_at": times,
+        "utc_offset": tuple([time.utc_offset for time in written]),
+        "written_at": tuple([time.wall_clock for time in written]),
+    }
+    return {name: _series(name, values) for name, values in columns.items()}
 
 
 def _series(name: str, values: tuple[object, ...]) -> pl.Series:

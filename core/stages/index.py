@@ -9,7 +9,8 @@ import polars as pl
 from memsift._version import __version__
 from memsift.models.encoder import search_prompts
 from memsift.settings import Settings
-from memsift.stages.progress import Progress
+from memsift.stages.consolidate import built_differently
+from memsift.stages.progress import Progress, silent
 from memsift.stages.score import embed
 from memsift.store.snapshot import Snapshot, among
 from memsift.store.transaction import Transaction
@@ -22,6 +23,21 @@ MAX_UPDATES = 10
 MEMORIES_AT_ONCE = 10_000
 
 
+def index(
+    store: Transaction,
+    scopes: list[str],
+    part_ids: Sequence[str],
+    settings: Settings,
+    *,
+    in_place: bool = True,
+    progress: Progress = silent,
+) -> None:
+    """Bring the index up to date with the scopes that were consolidated again."""
+    if scopes or (store.erases and store.manifest.index):
+        everything = built_differently(store, settings, "encoder", "index", "time")
+        update_index(store, scopes, part_ids, settings, everything=everything, progress=progress, in_place=in_place)
+
+
 def update_index(
     store: Transaction,
     scopes: list[str],
@@ -30,8 +46,12 @@ def update_index(
     *,
     everything: bool,
     progress: Progress,
+    in_place: bool = True,
 ) -> None:
-    """Index the memories of `scopes` that changed, or whose surroundings in `part_ids` did, or `everything`."""
+    """Index the memories of `scopes` that changed, or whose surroundings in `part_ids` did, or `everything`.
+
+    An update `in_place` is quick, but stays among the table's versions if the transaction is never committed.
+    """
     from memsift.store import vector_index
 
     these = among("scope", scopes)
@@ -51,7 +71,7 @@ def update_index(
     largest, was_largest = _largest_scope(store), _largest_scope(store.before)
     outgrown = was_largest <= vector_index.EXACT_ROWS < largest or changed.height > store.before.count("memories")
     worn = store.manifest.index_updates >= MAX_UPDATES
-    if reusable and largest and not (store.erased_parts or worn or outgrown):
+    if reusable and largest and in_place and not (store.erases or worn or outgrown):
         if changed.height or len(removed):
             vector_index.upsert(store, batches, removed)
         return

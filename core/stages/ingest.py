@@ -1,29 +1,37 @@
 """The first stage: exports become masked messages. It loads no model."""
 
+import hashlib
+import os
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import polars as pl
 
 from memsift import readers
+from memsift._version import __version__
 from memsift.errors import MemsiftError
-from memsift.settings import ExcludeOptions, Settings, fingerprint
-from memsift.stages.merge import Staging
+from memsift.readers.sources import as_text
+from memsift.settings import Settings, fingerprint
+from memsift.stages.exclusions import Exclusions
+from memsift.stages.history import erase_changes
+from memsift.stages.intake import Intake
+from memsift.stages.merge import Merged, Staging
 from memsift.stages.progress import Progress, silent
-from memsift.stages.secrets import mask_arriving, mask_file_names, screen_stored
-from memsift.stages.tombstones import IDENTITY, not_forgotten
-from memsift.store.snapshot import among, scan_files
+from memsift.stages.secrets import mask_file_names, screen_stored
+from memsift.stages.tombstones import Nameless
+from memsift.store.snapshot import Snapshot, among, scan_files
 from memsift.store.tables import TABLES
 from memsift.store.transaction import Transaction
-from memsift.transforms.ids import digest
-from memsift.transforms.schemas import TIME
-from memsift.transforms.secrets.masking import CONTEXT_MESSAGES, SecretOptions, mask_messages, mask_narrowly
+from memsift.transforms.secrets.labels import masked_label
+from memsift.transforms.secrets.masking import holds_secret, mask_narrowly
 
-CONVERSATION = ("scope", "conversation_id")
-CONTEXT = (*CONVERSATION, "speaker", "role", "sent_at", "text")
-TAIL_CHARS = 400
+_LEFT_OUT = {
+    "excluded": "excluded by the settings",
+    "forgotten": "forgotten, and so never stored again",
+    "undone": "a file whose import was undone; name it directly to import it again",
+}
 
 
 @dataclass(frozen=True)
@@ -33,9 +41,14 @@ class Ingested:
     files: int
     unchanged_files: int
     records: int
-    new_messages: int
     messages: int
-    skips: tuple[readers.Skip, ...]
+    merged: Merged = field(default_factory=Merged)
+    skips: tuple[readers.Skip, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def new_messages(self) -> int:
+        return self.merged.new
 
 
 def ingest(
@@ -47,157 +60,191 @@ def ingest(
     trusted: bool = False,
     progress: Progress = silent,
 ) -> Ingested:
-    """Read the files that are new or changed, and merge their messages into the store."""
-    sources = {fingerprint(s.fingerprint, scope): s for s in readers.discover(paths, settings.input, skip=store.root)}
-    read_with = fingerprint(settings.input, settings.time, settings.exclude, trusted)
+    """Merge the files that are new or changed into the store, whose messages also meet new exclusions and patterns."""
+    found = {fingerprint(s.fingerprint, scope): s for s in readers.discover(paths, settings.input, skip=store.root)}
+    undone = _undone(store, found, scope)
+    sources = {origin: source for origin, source in found.items() if origin not in undone}
+    read_with = fingerprint(__version__, settings.input, settings.time, settings.exclude, trusted)
     known = dict(store.read("sources").select("origin", "read_with").iter_rows())
     fresh = {origin: source for origin, source in sources.items() if known.get(origin) != read_with}
-    clean_stored(store, settings)
+    exclusions = clean_stored(store, settings)
+    intake = Intake(Staging(store, store.manifest.sequence), settings, exclusions)
+    merged = _import(intake, fresh, scope, trusted, read_with, progress) if fresh else Merged()
 
-    staging, masker, described, skips = Staging(store), _Masker(store), [], []
-    forgotten = store.read("forgotten")["message_id"]
-    done, total = 0, sum(source.size for source in fresh.values())
-    for origin, source in fresh.items():
-        progress("Reading", done, total)
-        log, records, left_out = readers.ReadLog(), 0, 0
-        for batch in _read_ahead(readers.read(source, settings.input, log, scope=scope, timezone=settings.time.zone)):
-            batch = batch.with_columns(
-                ordinal=pl.int_range(records, records + batch.height), channel_key=_key(pl.col("conversation_name"))
-            )
-            wanted = batch.filter(~excluded(settings.exclude))
-            records, left_out = records + batch.height, left_out + batch.height - wanted.height
-            identified = mask_arriving(store, _identify(masker.mask(wanted)), settings.secrets)
-            staging.add(
-                not_forgotten(identified, forgotten, settings.input.user).with_columns(
-                    origin=pl.lit(origin),
-                    exported_at=pl.lit(source.modified_at).cast(TIME),
-                    trusted=trusted,
-                    added=False,
-                    forced=False,
-                )
-            )
-        exclusion = readers.Skip(source.name, "", "excluded", "excluded by the settings", left_out, expected=True)
-        skips += [{"origin": origin, **asdict(skip)} for skip in (*log.skips, exclusion) if skip.count]
-        described.append((origin, read_with, scope, source.name, log.formats.get(source.name), records))
-        if origin in known and records:
-            staging.reread.append(origin)
-        done += source.size
-    new_messages = staging.merge(settings.secrets)
-    if fresh:
-        progress("Reading", total, total)
-        read = pl.DataFrame(described, TABLES["sources"], orient="row"), pl.DataFrame(skips, TABLES["skips"])
-        _record(store, *(mask_file_names(rows, settings.secrets) for rows in read))
-
-    these = among("origin", list(sources))
+    these, nameless = among("origin", list(sources)), Nameless(store)
+    skips = [readers.Skip(**row) for row in store.read("skips", these).drop("origin").iter_rows(named=True)]
+    skips += [
+        _left_out(nameless(masked_label(found[origin].name, settings.secrets.patterns)), "undone", 1)
+        for origin in undone
+    ]
     summary = Ingested(
         files=len(sources),
         unchanged_files=len(sources) - len(fresh),
         records=int(store.read("sources", these)["records"].sum()),
-        new_messages=new_messages,
         messages=store.count("messages"),
-        skips=tuple(readers.Skip(**row) for row in store.read("skips", these).drop("origin").iter_rows(named=True)),
+        merged=merged,
+        skips=tuple(skips),
+        warnings=(*exclusions.warnings(), *_warnings(merged, intake.other_scope if scope != "default" else 0)),
     )
-    if not summary.records:
+    if paths and not (summary.records or undone):
         raise MemsiftError(_nothing_read(paths, summary.skips))
     return summary
 
 
-def clean_stored(store: Transaction, settings: Settings) -> None:
-    """Apply secret patterns and exclusions that the stored messages have not been through."""
-    cleaned_with = fingerprint(settings.secrets, settings.exclude)
-    if store.manifest.cleaned_with == cleaned_with:
-        return
-    staging, text, emptied = Staging(store), pl.col("text"), set[str]()
+def clean_stored(store: Transaction, settings: Settings) -> Exclusions:
+    """Apply the secret patterns and exclusions that the store has not been through, to its history too."""
+    exclusions = Exclusions(store, settings.exclude)
+    cleaned_with = f"{fingerprint(settings.secrets, settings.exclude)}-{__version__}"
+    changed = store.manifest.cleaned_with != cleaned_with
+    if changed or settings.exclude.people:  # a new alias changes whom an entry means
+        for table in ("messages", "revisions"):
+            exclusions.notice(store.scan(table))
+        exclusions.save()
+    excluded = exclusions.excluded()
+    if not (changed or (settings.exclude.people and store.count("messages", excluded))):
+        return exclusions
+
+    # Text that an edit replaced may lie in retired files and in old versions of the index.
+    store.purging = bool(store.before.manifest.tables)
+    staging, text, emptied = Staging(store), pl.col("text"), []
     for file in store.files("messages"):
-        cleaned = pl.when(~excluded(settings.exclude)).then(mask_narrowly(text, settings.secrets))
+        cleaned = pl.when(~excluded).then(mask_narrowly(text, settings.secrets))
         rows = scan_files([file], "messages").collect().with_columns(text=cleaned, was=text)
         staging.overrule(rows.filter(text.ne_missing(pl.col("was"))))
-        emptied.update(rows.filter(text.is_null())["origin"].drop_nulls().unique())
+        emptied.append(rows.filter(text.is_null())["message_id"])
+    unclean = excluded | (text != mask_narrowly(text, settings.secrets))
+    store.erased_parts.update(store.read("revisions", unclean)["part_id"].fill_null(""))
+    store.remove("revisions", excluded)
+    store.update("revisions", unclean, text=mask_narrowly(text, settings.secrets))
+    erase_changes(store, holds_secret(text, settings.secrets, wide=settings.secrets.mask_stored))
     staging.merge(settings.secrets)
     screen_stored(store, settings.secrets)
-    # Those files no longer match what is stored, so they are read again if the exclusion is lifted.
-    outdated = among("origin", list(emptied))
-    store.replace("sources", outdated, store.read("sources", outdated).with_columns(read_with=pl.lit("")))
+    if emptied:
+        read_again(store, pl.concat(emptied))  # in case the exclusion is lifted
     store.manifest.cleaned_with = cleaned_with
+    return exclusions
 
 
-def _read_ahead(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Parse the next batch while this one is masked, since each takes about one core."""
-    with ThreadPoolExecutor(1) as beside:
-        coming = beside.submit(next, batches, None)
-        while (batch := coming.result()) is not None:
-            coming = beside.submit(next, batches, None)
-            yield batch
+def files_that_held(store: Snapshot, message_ids: pl.Series | list[str]) -> pl.DataFrame:
+    """The latest import of each file that held one of these messages, the newest first."""
+    seen = store.scan("sightings").filter(among("message_id", message_ids), ~pl.col("deleted"))
+    imports = store.scan("imports").join(seen, on="origin", how="semi").sort("run", "file", descending=[True, False])
+    return imports.unique("origin", keep="first", maintain_order=True).collect()
 
 
-class _Masker:
-    """Masks each batch after the messages that precede it, since "what's the password?" may be in an earlier one."""
-
-    def __init__(self, store: Transaction) -> None:
-        self._store = store
-        self._tails: pl.DataFrame | None = None
-
-    def mask(self, batch: pl.DataFrame) -> pl.DataFrame:
-        if self._tails is None:
-            self._tails = _tails(self._store.scan("messages"))
-        starts = batch.group_by(CONVERSATION).agg(starts_at=pl.col("sent_at").first())
-        precedes = (pl.col("sent_at") <= pl.col("starts_at")).fill_null(True)
-        context = self._tails.join(starts, on=CONVERSATION, maintain_order="left").filter(precedes).select(CONTEXT)
-        batch = batch.with_columns(pl.col("text").fill_null(""))
-        masked = mask_messages(pl.concat([context, batch.select(CONTEXT)]), SecretOptions())
-        self._tails = pl.concat([self._tails.join(starts, on=CONVERSATION, how="anti"), _tails(masked.lazy())])
-        return batch.with_columns(masked["text"].slice(context.height))
+def read_again(store: Transaction, message_ids: pl.Series | list[str]) -> None:
+    """Have a later run read the files that held these messages, though the files have not changed."""
+    if len(message_ids):
+        store.update("sources", among("origin", files_that_held(store, message_ids)["origin"]), read_with=pl.lit(""))
 
 
-def _tails(messages: pl.LazyFrame) -> pl.DataFrame:
-    """The end of the last few of the given messages of each conversation."""
-    numbered = messages.with_row_index("row")
-    rows = numbered.group_by(CONVERSATION).agg(pl.col("row").top_k(CONTEXT_MESSAGES)).collect()["row"].explode()
-    # Adding to the text copies it, which lets go of the buffer of its whole batch.
-    ends = numbered.filter(pl.col("row").is_in(rows.implode())).with_columns(pl.col("text").str.tail(TAIL_CHARS) + " ")
-    return ends.select(CONTEXT).collect(engine="streaming")
+def recover_text(store: Transaction, message_ids: list[str], settings: Settings) -> list[str]:
+    """Take the text of these messages from their exports, where those still lie unchanged, and return the rest."""
+    if not message_ids:
+        return []
+    intake, missing = Intake(Staging(store), settings, Exclusions(store, settings.exclude)), set(message_ids)
+    for held in files_that_held(store, message_ids).iter_rows(named=True):
+        if source := unchanged_source(held, settings):
+            intake.read(source, held["origin"], readers.ReadLog(), scope=held["scope"], trusted=held["trusted"])
+    intake.staging.conversations += store.read("sightings", among("message_id", message_ids))[
+        "conversation_key"
+    ].unique()
+    left = sorted(missing.intersection(intake.merge().textless))
+    read_again(store, left)
+    return left
 
 
-def _identify(records: pl.DataFrame) -> pl.DataFrame:
-    """Identity comes from narrowly masked text, which no setting and no later release changes."""
-    has_id = pl.col("source_id").is_not_null()
-    records = records.with_columns(deleted=pl.col("deleted").fill_null(False))
-    return pl.concat(
-        [
-            records.filter(has_id).with_columns(message_id=digest(*CONVERSATION, "source_id")),
-            records.filter(~has_id).with_columns(identity=IDENTITY),
-        ],
-        how="diagonal",
-    )
+def unchanged_source(imported: dict[str, str], settings: Settings) -> readers.Source | None:
+    """The file of a row of `imports`, if it is still as it was."""
+    with suppress(MemsiftError):
+        for source in readers.discover([Path(imported["path"])] if imported["path"] else [], settings.input):
+            if fingerprint(source.fingerprint, imported["scope"]) == imported["origin"]:
+                return source
+    return None
 
 
-def _key(name: pl.Expr) -> pl.Expr:
-    return digest(_plain(name))
+def content_digest(path: Path) -> str | None:
+    """What tells a file that has changed from one that was only written again."""
+    with suppress(OSError), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+    return None
 
 
-def _plain(name: pl.Expr) -> pl.Expr:
-    return name.str.strip_chars().str.strip_chars_start("#@").str.to_lowercase()
+def _place(source: readers.Source, scope: str) -> str:
+    return fingerprint(os.fsencode(source.path).hex(), scope)
 
 
-def excluded(exclude: ExcludeOptions) -> pl.Expr:
-    """Whether a message is in one of these channels, or from one of these people."""
-    matches = [pl.repeat(False, pl.len())]  # Polars fails to broadcast a filled scalar over a large frame
-    if exclude.channels:
-        channels = pl.lit(pl.Series([name for name in exclude.channels if name], dtype=pl.String))
-        matches += [pl.col("channel_key").is_in(_key(channels).implode())]
-        matches += [_plain(pl.col("conversation_id")).is_in(_plain(channels).implode())]
-    if exclude.people:
-        people = _plain(pl.lit(pl.Series(exclude.people))).implode()
-        matches += [_plain(pl.col(column)).is_in(people) for column in ("speaker", "speaker_name")]
-    return pl.any_horizontal(matches).fill_null(False)
+def _undone(store: Snapshot, sources: dict[str, readers.Source], scope: str) -> list[str]:
+    """The origins of the files in folders that are as they were when their import was undone."""
+    undone = store.read("undone")
+    origins, contents = set(undone["origin"]), undone.drop_nulls("content").rows_by_key("place", named=True)
+
+    def rewritten(source: readers.Source) -> bool:
+        earlier = {row["content"] for row in contents.get(_place(source, scope), ())} if contents else set()
+        return bool(earlier) and content_digest(source.path) in earlier
+
+    return [origin for origin, s in sources.items() if not s.named and (origin in origins or rewritten(s))]
 
 
-def _record(store: Transaction, sources: pl.DataFrame, skips: pl.DataFrame) -> None:
-    """Note what was read, in place of what is known of earlier versions of the same files."""
-    earlier = store.read("sources").join(sources, on=["scope", "file"], how="semi")
-    outdated = among("origin", pl.concat([earlier["origin"], sources["origin"]]))
-    store.replace("sources", outdated, sources)
-    store.replace("skips", outdated, skips)
+def _import(
+    intake: Intake, sources: dict[str, readers.Source], scope: str, trusted: bool, read_with: str, progress: Progress
+) -> Merged:
+    """Read and merge the files, and note what was read in place of what is known of their earlier versions."""
+    store, described, skips = intake.staging.transaction, [], []
+    done, total = 0, sum(source.size for source in sources.values())
+    for origin, source in sources.items():
+        progress("Reading", done, total)
+        records = intake.read(source, origin, log := readers.ReadLog(), scope=scope, trusted=trusted)
+        skips += [(origin, skip) for skip in log.skips]
+        names = {"file": source.name, "path": as_text(source.path), "place": _place(source, scope)}
+        described.append({"origin": origin, "format": log.formats.get(source.name), "records": records, **names})
+        done += source.size
+    nameless = Nameless(store)
+    shared = {"run": store.manifest.sequence, "read_with": read_with, "scope": scope, "trusted": trusted}
+    imports = pl.DataFrame([row | shared for row in described], TABLES["imports"])
+    imports = mask_file_names(imports, intake.settings.secrets).with_columns(nameless.column(pl.col("file", "path")))
+    otherwise = store.read("imports", pl.col("read_with") != read_with)
+    intake.staging.reread += _earlier_versions(otherwise, imports.filter(pl.col("records") > 0)).rows()
+    merged = intake.merge()
+    progress("Reading", total, total)
+
+    for cause, counts in (("excluded", intake.excluded), ("forgotten", merged.forgotten)):
+        skips += [(origin, _left_out(sources[origin].name, cause, count)) for origin, count in counts.items() if count]
+    skipped = pl.DataFrame([{"origin": origin, **asdict(skip)} for origin, skip in skips], TABLES["skips"])
+    skipped = mask_file_names(skipped, intake.settings.secrets)
+    outdated = among("origin", _earlier_versions(store.read("sources"), imports)["earlier"])
+    store.replace("sources", outdated, imports)
+    store.replace("skips", outdated, skipped.with_columns(nameless.column(pl.col("file", "position"))))
+    store.append("imports", imports)
+    store.remove("undone", among("place", imports["place"]))
+    return merged
+
+
+def _earlier_versions(known: pl.DataFrame, imports: pl.DataFrame) -> pl.DataFrame:
+    """Pairs of origins, `earlier` and `origin`, of the same file. Format 1 knew a file only by its name as given."""
+    known = known.with_columns(earlier="origin")
+    by_key = ((known, "origin"), (known, "place"), (known.filter(pl.col("place").is_null()), "file"))
+    pairs = (imports.join(rows, on=["scope", key]).select("earlier", "origin") for rows, key in by_key)
+    return pl.concat(pairs).unique()
+
+
+def _left_out(file: str, cause: str, count: int) -> readers.Skip:
+    return readers.Skip(file, "", cause, _LEFT_OUT[cause], count, expected=True)
+
+
+def _warnings(merged: Merged, other_scope: int) -> Iterator[str]:
+    if merged.shared_ids:
+        yield (
+            f"rows that share an id with a message of another speaker or time: {merged.shared_ids:,}. All were kept. "
+            "Ids have to be unique within a conversation, so name the conversation, or set input.columns.id"
+        )
+    if merged.overruled:
+        yield (
+            f"messages that were found with two texts: {merged.overruled:,}. The one that seems older was not used. "
+            "Give `edited_at` to say which is the later"
+        )
+    if other_scope:
+        yield f"rows that name their own scope, which overrides --scope: {other_scope:,}"
 
 
 def _nothing_read(paths: Sequence[Path], skips: Iterable[readers.Skip]) -> str:

@@ -1,24 +1,26 @@
-"""The single write path of memories: every run, `add` and `forget` ends here."""
+"""The single write path of memories: every run, `add`, `forget` and `undo` ends here."""
 
 from dataclasses import dataclass
 
 import polars as pl
 
-from memsift.errors import MemsiftError
-from memsift.settings import Settings, as_built, differences, to_record
-from memsift.stages.consolidate import built_differently, consolidate_scopes
-from memsift.stages.index import update_index
+from memsift._version import __version__
+from memsift.settings import Settings, as_built, to_record
+from memsift.stages.brake import refuse_mass_removal
+from memsift.stages.consolidate import consolidate_scopes
+from memsift.stages.history import ERASED, changes, count_changes, erase_changes, quotes_erased_text
+from memsift.stages.index import index
 from memsift.stages.judge import Judged, mark_leaks, withdraw
 from memsift.stages.llm import erase_replies
 from memsift.stages.progress import Progress, silent
 from memsift.stages.score import SENTENCE_CACHES
 from memsift.store.cache import caches
-from memsift.store.snapshot import among
+from memsift.store.manifest import is_store
+from memsift.store.run_files import write_held
+from memsift.store.snapshot import Snapshot, among
+from memsift.store.sweeping import sweep
 from memsift.store.transaction import Transaction
 from memsift.transforms.ids import digest
-
-# Below this, a few memories are already a large share of a store.
-PROTECTED_FROM = 100
 
 
 @dataclass(frozen=True)
@@ -27,76 +29,80 @@ class Published:
 
     added: int
     removed: int
+    superseded: int
     memories: int
     active: int
+
+    @classmethod
+    def of(cls, store: Snapshot, changed: pl.DataFrame) -> "Published":
+        active = store.count("memories", pl.col("status") == "active")
+        return cls(**count_changes(changed), memories=store.count("memories"), active=active)
 
 
 def publish(
     store: Transaction, judged: Judged, settings: Settings, *, allow_removal: bool, progress: Progress = silent
 ) -> Published:
-    """Consolidate, index and commit."""
+    """Consolidate, index and commit, as a run does step by step."""
+    scopes, changed = consolidate_checked(store, judged, settings, allow_removal=allow_removal)
+    index(store, scopes, judged.part_ids, settings, progress=progress)
+    commit(store, settings)
+    return Published.of(store, changed)
+
+
+def consolidate_checked(
+    store: Transaction, judged: Judged, settings: Settings, *, allow_removal: bool
+) -> tuple[list[str], pl.DataFrame]:
+    """The scopes that were consolidated again, and how their memories changed. It raises if too many would go."""
     scopes = consolidate_scopes(store, judged, settings)
-    added, removed = (rows.height for rows in changes(store)) if scopes else (0, 0)
-    if removed and not allow_removal:
-        refuse_mass_removal(store, settings)
-    if scopes:
-        everything = built_differently(store, settings, "encoder", "index", "time")
-        update_index(store, scopes, judged.part_ids, settings, everything=everything, progress=progress)
-    _tidy_caches(store, settings)
-    store.manifest.settings = to_record(settings)
-    store.commit()
-    return Published(added, removed, store.count("memories"), store.count("memories", pl.col("status") == "active"))
+    changed = changes(store)
+    if not allow_removal:
+        refuse_mass_removal(store, changed, settings)
+    return scopes, changed
 
 
-def publish_ingest(store: Transaction, settings: Settings, *, allow_removal: bool) -> None:
-    """Commit new messages alone. Memories of a part that lost text are withdrawn until the next run judges it."""
+def withdraw_erased(store: Transaction, settings: Settings, *, allow_removal: bool) -> pl.DataFrame:
+    """For new messages alone: withdraw the memories of each part that lost text, until the next run judges it."""
     mark_leaks(store, settings)
     erased = store.read("progress", among("part_id", list(store.erased_parts)))
-    if erased.is_empty():
-        _tidy_caches(store, settings)
-        store.commit()
-        return
     withdraw(store, erased["part_id"])
     judged = Judged(tuple(erased["part_id"]), tuple(erased["scope"].unique()))
-    publish(store, judged, as_built(store.manifest.settings, settings), allow_removal=allow_removal)
+    built = as_built(store.manifest.settings, settings)
+    scopes, changed = consolidate_checked(store, judged, built, allow_removal=allow_removal)
+    index(store, scopes, judged.part_ids, built)
+    return changed
 
 
-def changes(store: Transaction) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The memories that this transaction adds, and those that it removes."""
-    now, before = (state.scan("memories").select("memory_id", "scope", "text") for state in (store, store.before))
-    return now.join(before, on="memory_id", how="anti").collect(), before.join(
-        now, on="memory_id", how="anti"
-    ).collect()
-
-
-def refuse_mass_removal(store: Transaction, settings: Settings) -> None:
-    """Raise if the transaction would lose more of the store than `run.max_removed_share`."""
-    # A memory that is only reworded gets a new id, so count those of which no source sentence is cited any more.
-    total = store.before.count("memories")
-    cited = store.scan("citations").select("message_id", "sentence")
-    surviving = store.before.scan("citations").join(cited, on=["message_id", "sentence"], how="semi")
-    lost = total - surviving.select(pl.col("memory_id").n_unique()).collect().item()
-    if total < PROTECTED_FROM or lost <= total * settings.run.max_removed_share:
-        return
-    causes = differences(store.manifest.settings, settings)
-    if store.manifest.cleaned_with != store.before.manifest.cleaned_with:
-        causes.append("exclude.* or secrets.patterns")
-    why = f"Settings that differ: {', '.join(causes)}" if causes else "The settings are the same, so check the input"
-    raise MemsiftError(
-        f"This run would remove {lost} of {total} memories, so nothing was changed. {why}. "
-        "Pass --allow-removal if that is intended."
-    )
-
-
-def _tidy_caches(store: Transaction, settings: Settings) -> None:
-    """Runs before the commit, so that a crash cannot leave erased text behind in a cache."""
-    if store.erased_parts or store.manifest.cleaned_with != store.before.manifest.cleaned_with:
-        erase_replies(store, settings.secrets)
+def commit(store: Transaction, settings: Settings, *, built_with_them: bool = True) -> None:
+    """Commit. Caches and history are cleaned first, so that a crash cannot leave erased text behind in them."""
     sentence_caches = caches(store.root, *SENTENCE_CACHES)
-    if store.erased_parts:
+    if store.erases:
+        erase_changes(store, quotes_erased_text(store))
+        erase_replies(store, settings.secrets)
         in_use = store.scan("decisions").filter(pl.col("rule_reason").is_null()).select(key=digest("statement"))
         keys = in_use.collect()["key"]
         for cache in sentence_caches:
             cache.retain(among("key", keys))
     for cache in sentence_caches:
         cache.merge_small_files()
+    if built_with_them:
+        note_settings(store, settings)
+    store.commit()
+
+
+def hold(store: Transaction, changed: pl.DataFrame) -> Snapshot:
+    """Give the transaction up, and keep only how it would have changed the memories. It returns the standing state."""
+    shown = changed.with_columns(text=pl.when(quotes_erased_text(store)).then(pl.lit(ERASED)).otherwise("text"))
+    sweep(store.root)
+    if not is_store(store.root):  # an empty store, in which the held run can be seen
+        first = Transaction(store.before).begin()
+        first.purging = True
+        first.commit()
+    write_held(store.root, store.run_id, shown)
+    return Snapshot.open(store.root)
+
+
+def note_settings(store: Transaction, settings: Settings) -> None:
+    """Keep what the memories are built with."""
+    if not store.manifest.settings:
+        store.manifest.judged_with = __version__
+    store.manifest.settings = to_record(settings)

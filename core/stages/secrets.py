@@ -48,8 +48,8 @@ def _masked(messages: pl.DataFrame, secrets: SecretOptions) -> pl.DataFrame:
 
 
 def mask_file_names(rows: pl.DataFrame, secrets: SecretOptions) -> pl.DataFrame:
-    """Rows of `sources` or `skips`, without the secrets in their files' names."""
-    columns = cs.expand_selector(rows, cs.by_name("file", "position", "detail", require_all=False))
+    """Rows of `sources`, `imports` or `skips`, without the secrets in their files' names."""
+    columns = cs.expand_selector(rows, cs.by_name("file", "path", "position", "detail", require_all=False))
     return rows.with_columns(mask_label(pl.col(column), secrets.patterns) for column in columns)
 
 
@@ -69,7 +69,10 @@ def screen_stored(store: Transaction, secrets: SecretOptions) -> None:
     if secrets.mask_stored:
         if found.height:
             _overwrite(store, pl.concat(masked), secrets)
-        for table in ("sources", "skips"):
+        earlier = store.read("revisions")
+        if not (cleaned := _masked(earlier, secrets)).equals(earlier):
+            store.replace("revisions", pl.col("message_id").is_not_null(), cleaned)
+        for table in ("sources", "imports", "skips"):
             if not (cleaned := mask_file_names(rows := store.read(table), secrets)).equals(rows):
                 store.replace(table, pl.col("origin").is_not_null(), cleaned)
 

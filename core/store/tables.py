@@ -9,20 +9,65 @@ from memsift.transforms.english.clauses import CLAUSES
 from memsift.transforms.english.people import MENTION
 from memsift.transforms.schemas import TIME, Columns
 
-# What lets a later export be merged with a stored message, with the same result in any import order.
-PROVENANCE: Columns = {
+# What lets a later export be merged with a stored message. `store.marks` makes the digests.
+MARKS: Columns = {
+    "origin": pl.String,  # a digest of the fingerprint of the file that gave this text
+    "channel_key": pl.String,  # a digest of the channel's name, for exclusions
+    "conversation_key": pl.UInt64,
+    "wording": pl.UInt64,  # these two are taken when a message is read, and stay through masking and forgetting
+    "version": pl.UInt32,
+    "written_by": pl.UInt64,  # a digest of the speaker before `input.user`; null in a message from format 1
+    "written_at": TIME,  # the wall clock, if the time names no zone
+}
+STORED_MESSAGES: Columns = {**schemas.MESSAGES, "added": pl.Boolean, **MARKS}
+
+# A `run` is the sequence number of its commit. This one stands for whatever format 1 had imported.
+BEFORE_HISTORY = 0
+
+# One row for each time that a file held a message. It has no text. Which messages exist, in which wording and order,
+# follows from these rows alone, so that taking a run's rows away undoes it.
+SIGHTINGS: Columns = {
+    "message_id": pl.String,
+    "conversation_key": pl.UInt64,
+    "run": pl.Int32,
+    "origin": pl.String,
+    "replaced_in": pl.Int32,  # the run after which this row only keeps its id taken
+    "deleted": pl.Boolean,
+    "wording": pl.UInt64,
+    "version": pl.UInt32,
+    "slot": pl.String,  # what the export knows it by, unless that is its message_id
+    "turn": pl.Int32,  # without an id of its own: its number among identical lines
+    "who": pl.UInt64,
+    "sent_at": TIME,
+    "written_at": TIME,
     "revised_at": TIME,
-    "exported_at": TIME,  # when the file that gave this text was last modified
-    "ordinal": pl.Int64,  # the record's place in that file
-    "origin": pl.String,  # a digest of that file's fingerprint
+    "horizon": pl.Int64,  # how far the file reaches in this conversation
+    "exported_at": TIME,  # when the file was last modified
+    "first_exported_at": TIME,  # the same, but the earliest where one row stands for several old ones
+    "ordinal": pl.Int64,  # the record's place in the file
     "order_at": TIME,  # these three sort a conversation
     "order_exported_at": TIME,
     "order_ordinal": pl.Int64,
-    "channel_key": pl.String,  # a digest of the channel's name, for exclusions
 }
 
+SOURCES: Columns = {
+    "origin": pl.String,
+    "read_with": pl.String,  # a digest of the settings that it was read with
+    "place": pl.String,  # a digest of its scope and absolute path
+    "scope": pl.String,
+    "file": pl.String,
+    "format": pl.String,
+    "records": pl.Int64,
+}
+
+# The tables that can be made again from the others.
+DERIVED = frozenset(("decisions", "drafts", "memories", "citations", "people", "changes", "terms", "parts", "progress"))
+
 TABLES: dict[str, Columns] = {
-    "messages": {**schemas.MESSAGES, "added": pl.Boolean, **PROVENANCE},
+    "messages": STORED_MESSAGES,
+    # Other versions of messages, which an undo would bring back, while the run `needed_until` can be undone.
+    "revisions": {**STORED_MESSAGES, "needed_until": pl.Int32},
+    "sightings": SIGHTINGS,
     "decisions": schemas.DECISIONS,
     "drafts": {**schemas.DRAFTS, **CLAUSES, "tier": pl.String, "accepted": pl.Boolean},
     "memories": schemas.MEMORIES,
@@ -32,14 +77,26 @@ TABLES: dict[str, Columns] = {
     "names": schemas.NAMES,
     # How many of a scope's memories hold each search term.
     "terms": {"scope": pl.String, "term": pl.String, "memories": pl.UInt32},
-    "sources": {
-        "origin": pl.String,
-        "read_with": pl.String,  # a digest of the settings that it was read with
-        "scope": pl.String,
-        "file": pl.String,
-        "format": pl.String,
-        "records": pl.Int64,
+    "sources": SOURCES,  # the files as they were last read
+    "imports": {**SOURCES, "run": pl.Int32, "path": pl.String, "trusted": pl.Boolean},  # each time that one was read
+    # Files whose import was undone. `content` is null if the file had changed by then.
+    "undone": {"origin": pl.String, "place": pl.String, "content": pl.String},
+    # The runs that changed the store.
+    "history": {
+        "run": pl.Int32,
+        "run_id": pl.String,
+        "time": TIME,
+        "inputs": schemas.TEXTS,
+        **dict.fromkeys(("added", "removed", "superseded"), pl.Int64),
+        "undone": pl.Boolean,
     },
+    # What the latest of them did to the memories. The part and message are those whose wording the memory had.
+    "diffs": {
+        "run": pl.Int32,
+        **dict.fromkeys(("change", "memory_id", "scope", "text", "part_id", "message_id"), pl.String),
+    },
+    # Whom or what each entry of `exclude` has matched, as digests, since nothing else of them is stored.
+    "exclusions": {"scope": pl.String, "entry": pl.String, "matched": pl.String, "exact": pl.Boolean},
     "skips": {
         "origin": pl.String,
         "file": pl.String,
@@ -49,7 +106,7 @@ TABLES: dict[str, Columns] = {
         "count": pl.Int64,
         "expected": pl.Boolean,
     },
-    # Deletion records, kept so that an older export cannot bring the message back.
+    # The deletion records that format 1 had seen. Later ones are sightings.
     "deletions": {"message_id": pl.String, "revised_at": TIME},
     # Messages that `forget` erased in whole or in part. No export changes them again, except to delete them.
     # Beside their ids stand the other digests of `stages.tombstones`.

@@ -2,7 +2,6 @@
 
 import math
 import os
-import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from itertools import chain
@@ -32,6 +31,7 @@ class VectorIndex:
     """The table at the version that a snapshot names."""
 
     def __init__(self, store: Snapshot) -> None:
+        store.verify_index()
         self._table = _connect(store).open_table(store.manifest.index)
         self._table.checkout(store.manifest.index_version)
         self.columns = set(self._table.schema.names)  # an earlier release wrote fewer
@@ -77,7 +77,7 @@ def rewrite(store: Transaction, batches: Iterable[pl.DataFrame], largest_scope: 
     store.manifest.index, store.manifest.index_version, store.manifest.index_updates = None, 0, 0
     if (first := next(tables, None)) is None:
         return
-    name = f"memories-{uuid.uuid4().hex[:12]}"
+    name = store.new_name()
     failures: list[Exception] = []
 
     def record_batches() -> Iterator[pa.RecordBatch]:

@@ -20,6 +20,18 @@ def _skips(store: Snapshot) -> pl.LazyFrame:
     return scopes.join(store.scan("skips"), on="origin", maintain_order="right").drop("origin")
 
 
+def _provenance(store: Snapshot) -> pl.LazyFrame:
+    seen = store.scan("sightings").filter(~pl.col("deleted"), pl.col("replaced_in").is_null())
+    held = seen.join(store.scan("messages").select("scope", "message_id"), on="message_id")
+    files = held.join(store.scan("imports").select("run", "origin", "file"), on=["run", "origin"], how="left")
+    runs = files.join(store.scan("history").select("run", "run_id"), on="run", how="left")
+    return (
+        runs.sort("scope", "message_id", "run", "file")
+        .select("scope", "message_id", "run_id", "file")
+        .unique(maintain_order=True)
+    )
+
+
 VIEWS: dict[str, Callable[[Snapshot], pl.LazyFrame]] = {
     "messages": lambda store: store.scan("messages").select(*MESSAGES).sort(CONVERSATION_ORDER),
     "decisions": lambda store: store.scan("decisions").sort(*CONVERSATION_ORDER, "sentence"),
@@ -27,6 +39,7 @@ VIEWS: dict[str, Callable[[Snapshot], pl.LazyFrame]] = {
     "people": lambda store: store.scan("people").sort("scope", "name", "person_id"),
     "about": _about,
     "skips": _skips,
+    "provenance": _provenance,
 }
 
 

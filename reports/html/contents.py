@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
+import polars as pl
+
 from memsift.reports.figures import Row, figures_of
-from memsift.reports.runs import Run, main_recall, read_runs
+from memsift.reports.runs import Run, kept_changes, main_recall, read_runs
 from memsift.store.snapshot import Snapshot
 
 RUNS_SHOWN = 365
 EXAMPLES = 4
-NEWEST_MEMORIES = 7
+CHANGES_SHOWN = 8  # of each kind
 EXAMPLE_CHARS = 240
 SCORE_BINS = 20
 
@@ -28,7 +30,7 @@ class Contents:
     formats: list[Row]
     skips: list[Row]
     examples: list[Row]
-    newest: list[Row]
+    changed: list[Row]  # the first few memories that the last run changed in each way, with how many there are
     runs: list[Run]
     evaluations: list[Run]  # the runs that had questions
 
@@ -77,7 +79,16 @@ def gather(store: Snapshot, *, text: bool, evaluated: Run | None = None) -> Cont
             formats=figures("formats"),
             skips=figures("skips", text=text) if skips else [],
             examples=figures("examples", count=EXAMPLES, chars=EXAMPLE_CHARS) if text else [],
-            newest=figures("newest", count=NEWEST_MEMORIES, chars=EXAMPLE_CHARS) if text else [],
+            changed=_changed(store, runs[-1]) if text and runs else [],
             runs=runs if text else [run | {"inputs": []} for run in runs],  # a chat's file is often named after someone
             evaluations=[run for run in (*runs, evaluated) if run and run["evaluation"]],
         )
+
+
+def _changed(store: Snapshot, run: Run) -> list[Row]:
+    if (rows := kept_changes(store, run["run_id"], had_any=False)) is None:
+        return []
+    text = pl.col("text")
+    short = pl.when(text.str.len_chars() > EXAMPLE_CHARS).then(text.str.head(EXAMPLE_CHARS) + "…").otherwise(text)
+    counted = rows.with_columns(text=short, total=pl.len().over("change"))
+    return counted.group_by("change", maintain_order=True).head(CHANGES_SHOWN).to_dicts()

@@ -61,6 +61,8 @@ def changes(contents: Contents) -> Iterator[str]:
         yield "No run has been recorded. `memsift run` records each one."
         return
     counts = run["counts"]
+    if held := run.get("held"):
+        yield "This run failed a gate and was held, so the store is as it was. Here is what the run would have done."
     if len(contents.runs) == 1:
         yield "This is the first run, so there is nothing to compare with yet."
     if counts.get("files"):
@@ -72,13 +74,15 @@ def changes(contents: Contents) -> Iterator[str]:
         yield f"Added {counted(counts.get('added', 0), 'memory')} and removed {counts.get('removed', 0):,}."
     else:
         yield "No memory was added or removed."
+    if counts.get("superseded"):
+        yield f"Superseded {counted(counts['superseded'], 'memory')}."
     if counts.get("llm_tokens"):
         yield f"The language model used {counted(counts['llm_tokens'], 'token')}."
     was = contents.runs[-2]["settings"] if len(contents.runs) > 1 else {}
     for name, (old, new) in changed_settings(was, run["settings"]).items():
         yield f"`{name}` went from {json.dumps(old)} to {json.dumps(new)}."
-    if not contents.is_current(run):
-        yield "The store has changed since that run, through `add`, `forget` or `ingest`."
+    if not (held or contents.is_current(run)):
+        yield "The store has changed since that run, through `add`, `forget`, `undo` or `ingest`."
 
 
 def alerts(contents: Contents) -> list[Alert]:

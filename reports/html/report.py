@@ -14,9 +14,10 @@ from memsift.errors import MemsiftError
 from memsift.reports.html import headlines
 from memsift.reports.html.charts import STAGE_COLOURS, THRESHOLDS, charts
 from memsift.reports.html.contents import gather
+from memsift.store.checksums import seal_page
 from memsift.store.manifest import written_whole
+from memsift.store.run_files import REPORT
 from memsift.store.snapshot import Snapshot
-from memsift.store.transaction import REPORT
 
 
 def write_report(
@@ -46,8 +47,10 @@ def write_report(
         plotly=_plotly_script(),
     )
     output = output or store.root / REPORT
-    with written_whole(output) as partial, partial.open("w", encoding="utf-8") as file:
-        file.writelines(parts)
+    with written_whole(output) as partial:
+        with partial.open("w", encoding="utf-8") as file:
+            file.writelines(parts)
+        seal_page(partial)
     return output
 
 

@@ -37,7 +37,7 @@ def test_prefect_runs_each_stage_and_nothing_leaks(memsift, write_chat, decoded,
     good = memsift(*command, prelude=FOLLOW_CONNECTIONS)
     assert (good.returncode, good.stderr) == (0, "")
     tasks = {name.rpartition("-")[0] for (name,) in prefect_rows("SELECT name FROM task_run")}
-    assert tasks >= {"read", "judge", "publish", "assess", "record_run", "write_report"}
+    assert tasks >= {"ingest", "judge", "consolidate", "index", "evaluate", "report"}
     (artifact,) = prefect_rows("SELECT data FROM artifact ORDER BY created DESC")[0]
     figures = {row["measure"]: row["value"] for row in json.loads(json.loads(artifact))}
     assert figures["new_messages"] == 18

@@ -35,7 +35,7 @@ def store(*runs, reasons=REASONS, totals=(), funnel=(), skips=()):
         skips=list(skips),
         runs=list(runs),
         evaluations=[each for each in runs if each["evaluation"]],
-        **{name: [] for name in ("scores", "types", "formats", "examples", "newest")},
+        **{name: [] for name in ("scores", "types", "formats", "examples", "changed")},
     )
 
 

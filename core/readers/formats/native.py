@@ -11,8 +11,8 @@ from memsift.readers.io.fields import ROLES, label
 from memsift.readers.io.json_items import json_lines
 from memsift.readers.log import UnreadableError
 from memsift.readers.reading import Reading
-from memsift.readers.records import FINAL, Piece, Record, utc_offsets
-from memsift.transforms.schemas import RECORDS, TIME
+from memsift.readers.records import FINAL, Piece, Record, sent_times
+from memsift.transforms.schemas import RECORDS
 
 # Speakers that stand for a role when none is given. "Ai" and "Claude" are people's names too.
 _ROLE_SPEAKERS = {name: ROLES[name] for name in ("assistant", "chatgpt", "gpt", "bot", "system", "tool")}
@@ -62,6 +62,7 @@ def message(reading: Reading, row: dict[str, Any]) -> tuple[Record]:
     role = ROLES.get(stated.lower()) if stated else _ROLE_SPEAKERS.get((speaker or "").lower(), "user")
     if role is None:
         raise UnreadableError("malformed", "has a `role` other than user, assistant, system or tool")
+    written_by = speaker or (role if stated else "")
     speaker = reading.speaker(speaker or role)
     edited = reading.time(get("edited_at"))
     record = Record(
@@ -76,6 +77,7 @@ def message(reading: Reading, row: dict[str, Any]) -> tuple[Record]:
         edited,
         False,
         label(get("scope")),
+        written_by,
     )
     return (record.erased(edited or FINAL) if deleted else record,)
 
@@ -86,8 +88,7 @@ def _plain_block(block: str, reading: Reading) -> pl.DataFrame | None:
         if pl.Series([block]).str.contains(_COERCED).item():
             return None
         rows = pl.read_ndjson(block.encode(), schema=dict.fromkeys((*_FIELDS, "deleted"), pl.String))
-        sent, offsets = _times(rows["timestamp"], reading)
-        times = {"sent_at": sent, "utc_offset": offsets, "revised_at": _times(rows["edited_at"], reading)[0]}
+        times = _times(rows["timestamp"], reading) | {"revised_at": _times(rows["edited_at"], reading)["sent_at"]}
     except (pl.exceptions.PolarsError, UnicodeError, UnreadableError):
         return None
     text, speaker, name, role = map(pl.col, ("text", "speaker", "speaker_name", "role"))
@@ -99,6 +100,7 @@ def _plain_block(block: str, reading: Reading) -> pl.DataFrame | None:
         rows.lazy()
         .with_columns(pl.when(labels != "").then(labels))
         .with_columns(speaker=speaker.fill_null(name))
+        .with_columns(written_by=pl.coalesce(speaker, stated, pl.lit("")))
         .with_columns(role=pl.when(role.is_null()).then(implied).otherwise(stated))
         .with_columns(speaker=speaker.fill_null(role).replace("user", reading.options.user))
         .with_columns(
@@ -114,12 +116,11 @@ def _plain_block(block: str, reading: Reading) -> pl.DataFrame | None:
     return records.with_columns(**times).select(*RECORDS) if records["plain"].all(ignore_nulls=False) else None
 
 
-def _times(written: pl.Series, reading: Reading) -> tuple[pl.Series, pl.Series]:
-    """The times, and the offsets from UTC that they are written with."""
+def _times(written: pl.Series, reading: Reading) -> dict[str, pl.Series]:
     if written.str.contains(_ZONED_ISO).all():
         times = written.str.to_datetime("%+", time_unit="us", time_zone="UTC", strict=False)
         if times.null_count() == written.null_count():
             local = written.str.head(16).str.to_datetime("%Y-%m-%dT%H:%M", time_unit="us", time_zone="UTC")
-            return times, (local - times.dt.truncate("1m")).dt.total_minutes().cast(pl.Int32).replace(0, None)
-    read = list(map(reading.clock.read, written))
-    return pl.Series(read, dtype=pl.Int64).cast(TIME), pl.Series(utc_offsets(read), dtype=pl.Int32)
+            offsets = (local - times.dt.truncate("1m")).dt.total_minutes().cast(pl.Int32).replace(0, None)
+            return {"sent_at": times, "utc_offset": offsets, "written_at": times.clear(len(times))}
+    return sent_times(tuple(map(reading.clock.read, written)))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from memsift.readers.io.times import Zoned
+from memsift.readers.io.times import Written
 
 ROLES = {
     **dict.fromkeys(("user", "human", "person", "prompter"), "user"),
@@ -76,7 +76,7 @@ def with_offset(time: int | None, minutes: int | None) -> int | None:
     """A time with the offset from UTC that its export gives elsewhere."""
     if time is None or not minutes:
         return time
-    zoned = Zoned(time)
+    zoned = Written(time)
     zoned.utc_offset = minutes
     return zoned
 

@@ -30,10 +30,11 @@ _ZONE_HOURS |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8
 DateFields = tuple[str, str, str, str]  # first field, separator, second field, third field
 
 
-class Zoned(int):
-    """A time that was written with an offset from UTC. Readers pass it on as any other, and its record keeps both."""
+class Written(int):
+    """A time with what else its writing tells. Readers pass it on as any other, and its record keeps all of it."""
 
-    utc_offset: int  # in minutes
+    utc_offset: int | None = None  # in minutes
+    wall_clock: int | None = None  # where it names no zone: the time that it would be in UTC, with its day first
 
 
 @dataclass
@@ -57,14 +58,18 @@ class Clock:
         except (ValueError, TypeError, ArithmeticError):
             raise UnreadableError("bad_time", "has a time that cannot be read (ISO 8601 always can)") from None
 
-    def instant(self, moment: datetime) -> int:
+    def instant(self, moment: datetime, as_written: datetime | None = None) -> int:
         """A date and time, in the file's zone unless it has its own."""
         if not 1000 < moment.year < 9000:
             raise ValueError("out of range")
-        time = ((moment if moment.tzinfo else moment.replace(tzinfo=self.zone)) - _EPOCH) // _MICROSECOND
-        if offset := moment.utcoffset():
-            time = Zoned(time)
+        if not moment.tzinfo:
+            time = Written(_microseconds(moment.replace(tzinfo=self.zone)))
+            time.wall_clock = _microseconds((as_written or moment).replace(tzinfo=UTC))
+        elif offset := moment.utcoffset():
+            time = Written(_microseconds(moment))
             time.utc_offset = offset // _MINUTE
+        else:
+            return _microseconds(moment)
         return time
 
     def _number(self, number: float) -> int | None:
@@ -87,7 +92,15 @@ class Clock:
             raise ValueError("too long for a time")
         if _NUMBER.fullmatch(text) and not _COMPACT.fullmatch(text):
             return self._number(float(text.replace(",", ".")))
-        return None if text.lower() in _NO_VALUE else self.instant(_spelled(text, self.order))
+        if text.lower() in _NO_VALUE:
+            return None
+        moment = _spelled(text, self.order)
+        month_first = self.order == "mdy" and moment.day <= 12 and (fields := date_fields(text)) and len(fields[0]) <= 2
+        return self.instant(moment, moment.replace(month=moment.day, day=moment.month) if month_first else None)
+
+
+def _microseconds(moment: datetime) -> int:
+    return (moment - _EPOCH) // _MICROSECOND
 
 
 def date_fields(text: str) -> DateFields | None:

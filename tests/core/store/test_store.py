@@ -65,7 +65,7 @@ def test_a_folder_of_other_files_is_never_taken_for_a_store(tmp_path):
 
 def test_a_newer_format_is_refused(chat):
     put(chat.path, "a")
-    (chat.path / "manifest.json").write_text(json.dumps({"format_version": 2, "something": "new"}))
+    (chat.path / "manifest.json").write_text(json.dumps({"format_version": 3, "something": "new"}))
     before = files(chat.path)
     for command in (["list"], ["recall", "x"], ["add", "I live in Oslo"], ["export", "messages"]):
         assert "Upgrade memsift" in chat.call(*command, exit_code=1).stderr
