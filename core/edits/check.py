@@ -215,6 +215,6 @@ def _recover_messages(store: Transaction, settings: Settings, found: Checked) ->
     )
     store.append("sightings", first_sightings(placed))
     staging = Staging(store)
-    staging.conversations += store.scan("sightings").select("conversation_key").unique().collect().to_series()
+    staging.conversations.extend(store.scan("sightings").select("conversation_key").unique().collect().to_series())
     lost = recover_text(store, list(staging.merge(settings.secrets).textless), settings)
     found.lost_messages, found.exports = len(lost), files_that_held(store, lost)["file"].unique().sort().to_list()

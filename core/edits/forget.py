@@ -136,7 +136,8 @@ def _erase(store: Transaction, whole: pl.Expr, pieces: pl.DataFrame, settings: S
     messages = pl.concat([shortened, removed])
     # An earlier version of any message may say the same.
     said = pl.concat([pieces["text"], removed["text"]]).unique()
-    repeats = pl.col("text").str.contains_any(said.filter(said.str.len_chars() >= SHORTEST_QUOTE).to_list())
+    quotes = said.filter(said.str.len_chars() >= SHORTEST_QUOTE).to_list() if store.files("revisions") else []
+    repeats = pl.col("text").str.contains_any(quotes) if quotes else pl.lit(False)
     in_scopes = among("scope", messages["scope"].unique())
     _erase_history(store, whole | among("message_id", messages["message_id"]) | (in_scopes & repeats))
     staging = Staging(store)

@@ -58,7 +58,7 @@ def undo(root: Path, settings: Settings, run_id: str | None, *, dry_run: bool = 
         store.remove("sightings", these & ~among("message_id", forgotten))
         store.update("sightings", pl.col("replaced_in") == run, replaced_in=pl.lit(None))
         staging = Staging(store)
-        staging.conversations += seen["conversation_key"].unique()
+        staging.conversations.extend(seen["conversation_key"].unique())
         textless = set(staging.merge(settings.secrets).textless).intersection(seen["message_id"])
         unreachable = recover_text(store, sorted(textless), settings)
         store.update("history", pl.col("run") == run, undone=pl.lit(True))

@@ -146,9 +146,8 @@ def recover_text(store: Transaction, message_ids: list[str], settings: Settings)
     for held in files_that_held(store, message_ids).iter_rows(named=True):
         if source := unchanged_source(held, settings):
             intake.read(source, held["origin"], readers.ReadLog(), scope=held["scope"], trusted=held["trusted"])
-    intake.staging.conversations += store.read("sightings", among("message_id", message_ids))[
-        "conversation_key"
-    ].unique()
+    seen = store.read("sightings", among("message_id", message_ids))
+    intake.staging.conversations.extend(seen["conversation_key"].unique())
     left = sorted(missing.intersection(intake.merge().textless))
     read_again(store, left)
     return left

@@ -30,8 +30,14 @@ MERGE_MEMORY = "320MB"
 
 STAGED: Columns = {
     **TABLES["messages"],
-    "revised_at": TIME, "exported_at": TIME, "ordinal": pl.Int64, "identity": pl.String, "slot": pl.String,
-    "who": pl.UInt64, "who_read": pl.UInt64, "traces": TEXTS,
+    "revised_at": TIME,
+    "exported_at": TIME,
+    "ordinal": pl.Int64,
+    "identity": pl.String,
+    "slot": pl.String,
+    "who": pl.UInt64,
+    "who_read": pl.UInt64,
+    "traces": TEXTS,
     **dict.fromkeys(("deleted", "forced", "loose_id", "traced"), pl.Boolean),
 }
 FILE_KEYS = 1 << 32  # a row's key is its file's number times this, plus its place there
