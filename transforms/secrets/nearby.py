@@ -132,9 +132,8 @@ def _grouped_codes(text: str, hints: list[int]) -> Iterator[Span]:
     """Recovery codes, authenticator seeds and licence keys, which come in groups and in lists."""
     done = 0
     for hint in hints:
-        for codes in _CODE_LIST.finditer(text, max(hint, done), hint + 2000):
-            if codes.start() > hint + _FAR:
-                break
+        for opening in _CODE_LIST.finditer(text, max(hint, done), hint + _FAR):
+            codes = _CODE_LIST.match(text, opening.start()) or opening  # the list may run on much further
             done, groups = codes.end(), re.findall(r"[A-Za-z0-9]{4,}", codes[0])
             has_digits = sum(bool(re.search(r"\d", group)) for group in groups) * 3 >= len(groups)
             is_seed = len(groups) >= 4 and len(set(map(len, groups))) == 1 and not any(map(is_remark, groups))

@@ -72,12 +72,10 @@ _FIELD_FORMS = (
 def _fields(text: str, hints: list[int]) -> Iterator[Span]:
     for name in filter(None, (re.compile(_FIELD, re.IGNORECASE).match(text, start) for start in hints)):
         for before, after, is_word_enough in _FIELD_FORMS:
-            if lead := re.compile(after, re.IGNORECASE).match(text, name.end()):
+            lead = re.compile(after, re.IGNORECASE).match(text, name.end())
+            if lead and re.search(f"(?i){before}{_NAME_AT_END}", text[max(0, name.start() - 80) : name.start()]):
                 value = value_at(text, lead.end())
-                is_secret = (is_word_enough or looks_secret(value.text)) and _is_value(value.text)
-                if is_secret and re.search(
-                    f"(?i){before}{_NAME_AT_END}", text[max(0, name.start() - 80) : name.start()]
-                ):
+                if (is_word_enough or looks_secret(value.text)) and _is_value(value.text):
                     yield value.span("password")
 
 
