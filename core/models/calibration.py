@@ -48,7 +48,7 @@ class Calibration:
 
 
 def measure(encoder: EncoderOptions, prompts: Prompts) -> Calibration:
-    """Embed some 900 short examples, and see where they lie."""
+    """Embed some 750 short examples, and see where they lie."""
     memories, model = requests.by_topic("memory"), load_encoder(encoder)
     asked = [text for texts in requests.by_topic("advice").values() for text in texts[:REQUESTS_PER_TOPIC]]
     queries = model.encode([prompts.query + text for text in asked])
