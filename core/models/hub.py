@@ -162,8 +162,8 @@ def _digest(path: Path) -> str:
     from safetensors import SafetensorError, deserialize
 
     try:
-        tensors = [tensor["data"] for _, tensor in deserialize(path.read_bytes()) if tensor["dtype"] == "F32"]
+        tensors = deserialize(path.read_bytes())  # type: ignore[no-untyped-call]
     except SafetensorError:
         return digest
-    each = sorted(hashlib.sha256(tensor).digest() for tensor in tensors)
+    each = sorted(hashlib.sha256(tensor["data"]).digest() for _, tensor in tensors if tensor["dtype"] == "F32")
     return releases.get(hashlib.sha256(b"".join(each)).hexdigest(), digest)
