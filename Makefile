@@ -13,7 +13,7 @@ test: install  ## Run the tests
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 test-slow: install  ## Run the tests that kill processes and start servers and clusters
-	$(BIN)/pytest -q -m slow
+	$(BIN)/pytest -q -m slow --numprocesses 2 --dist loadfile
 
 lint: install  ## Check style, types and layers
 	$(BIN)/ruff check .

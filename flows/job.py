@@ -102,7 +102,8 @@ def run_job(
     # The lock is held to the end, so that a report cannot quote what another process has just forgotten.
     with writing(job.store, settings.run.lock_wait_seconds, create=bool(job.paths)) as store:
         outcome = step("ingest", read, store, job, settings, progress)
-        inputs = [Nameless(store)(masked_label(as_text(path), settings.secrets.patterns)) for path in job.paths]
+        nameless = Nameless(store)
+        inputs = [nameless(masked_label(as_text(path), settings.secrets.patterns)) for path in job.paths]
         if job.ingest_only:
             changes = withdraw_erased(store, settings, allow_removal=job.allow_removal)
             note_run(store, changes, inputs, settings.run.history)

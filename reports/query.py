@@ -24,6 +24,7 @@ _COUNTS = (
     *("added", "removed", "memories", "active", "llm_tokens", "llm_failed_windows"),
 )
 RUN_COLUMNS: Columns = {
+    "run_id": pl.String,
     "time": TIME,
     "commit_id": pl.String,
     "version": pl.String,

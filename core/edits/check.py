@@ -182,7 +182,7 @@ def _rebuild(state: Snapshot, damaged: set[str], settings: Settings, found: Chec
     sound.index = None
     sound.retired = sorted({*was.retired, *was.paths(), *was.spares()} - {*sound.paths(), *sound.spares()})
     store = Transaction(Snapshot(state.root, sound)).begin()
-    store.purging = True
+    store.manifest.retired = []
     if rejudge:
         for file in store.files("messages"):
             store.append("parts", describe_parts(scan_files([file], "messages").sort("part_id", "position").collect()))

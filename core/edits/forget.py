@@ -42,6 +42,7 @@ ECHO_OFFSETS = range(-2, 5)
 GAP = "[…]"
 # A shorter text, such as "Yes", says nothing by standing in another message.
 SHORTEST_QUOTE = 12
+ANY_EXPORT = ("chat", "chats", "conversation", "conversations", "default", "export", "exports", "messages")
 PIECES = {"message_id": pl.String, "text": pl.String}
 
 
@@ -106,7 +107,7 @@ def forget(
         erasure = Erasure(gone.select("memory_id", "text"), erased.height, mentions, len(unknown_files(store.before)))
         if not dry_run:
             erase_changes(store, among("text", gone["text"]))
-            _erase_names(store, [*names, *filter(None, [conversation])])
+            _erase_names(store, [*names, *_telling_words(conversation or "")])
             index(store, scopes, judged.part_ids, built)
             commit(store, built)
         return erasure
@@ -153,6 +154,12 @@ def _erase_history(store: Transaction, where: pl.Expr) -> None:
     store.replace("revisions", where, revisions.clear())
     store.append("forgotten", traces_of(revisions))
     store.erased_parts.update(revisions["part_id"].fill_null(""))
+
+
+def _telling_words(title: str) -> list[str]:
+    """The words of a conversation's name, but not those that any export's name may have."""
+    found = re.findall(r"[^\W\d_]{3,}", title)
+    return [word for word in found if word.lower() not in (*ANY_EXPORT, *words("search/stop_words"))]
 
 
 def _erase_names(store: Transaction, names: list[str]) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from memsift.errors import MemsiftError
 from memsift.store.checksums import damage, sealed, unsealed
-from memsift.store.tables import DERIVED
+from memsift.store.tables import DERIVED, TABLES
 
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
@@ -86,7 +86,8 @@ def is_store(root: Path) -> bool:
     if (root / MANIFEST).exists():
         return True
     first_runs = tuple(mark for mark in open_marks(root) if mark.startswith("1-"))
-    return any(not file.name.startswith(first_runs) for file in root.glob("tables/messages/*.parquet"))
+    files = (file for folder in ("tables", "spare") for file in root.glob(f"{folder}/*/*.parquet"))
+    return any(file.parent.name in TABLES and not file.name.startswith(first_runs) for file in files)
 
 
 def open_marks(root: Path) -> list[str]:

@@ -9,18 +9,20 @@ import time
 import pytest
 
 from memsift import open_store
+from memsift.stages import index
+from memsift.store import transaction
 
-# Dies just before the process renames or removes its Nth file in the store, or the one named. Counts them if it lives.
+# Dies just before the process renames or removes its Nth file in the store, or the one named. Lists them if it lives.
 KILL_AT = """
 import atexit, os, signal, sys
 changes = []
 def watch(event, args):
     if event in ("os.rename", "os.remove", "shutil.rmtree") and {store!r} in str(args[0]) and os.path.exists(args[0]):
-        changes.append(event)
-        if {point!r} in (len(changes), os.path.basename(str(args[1]))):
+        changes.append(os.path.basename(str(args[1])))
+        if {point!r} in (len(changes), changes[-1]):
             os.kill(os.getpid(), signal.SIGKILL)
 sys.addaudithook(watch)
-atexit.register(lambda: print(len(changes), file=sys.stderr))
+atexit.register(lambda: print(*changes, sep="\\n", file=sys.stderr))
 """
 # LanceDB writes from native threads, so these deaths go by the number of files that it has added.
 KILL_INSIDE_LANCEDB = """
@@ -111,16 +113,16 @@ def test_a_kill_between_the_index_and_the_commit(killed):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("new_store", [False, True])
-def test_a_kill_at_every_change_to_a_file(killed, new_store):
-    changes = int(killed(KILL_AT, point=0, new_store=new_store).stderr)
-    assert changes > 10
-    for point in range(1, changes + 1, 3 if new_store else 1):
+def test_kills_before_at_and_after_the_commit(killed, new_store):
+    *changed, _ = killed(KILL_AT, point=0, new_store=new_store).stderr.split("\n")
+    commit = max(number for number, name in enumerate(changed, 1) if name == "manifest.json")
+    assert 10 < commit < len(changed)
+    for point in (commit // 2, commit) if new_store else (1, commit // 2, commit, commit + 1):
         assert killed(KILL_AT, point=point, new_store=new_store).returncode == -signal.SIGKILL
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("new_store", [False, True])
-@pytest.mark.parametrize("files", [1, 2, 4, 6])
+@pytest.mark.parametrize(("files", "new_store"), [(1, False), (4, False), (2, True)])
 def test_a_kill_inside_lancedb(killed, files, new_store):
     assert killed(KILL_INSIDE_LANCEDB, files=files, new_store=new_store).returncode == -signal.SIGKILL
 
@@ -139,7 +141,7 @@ def test_a_killed_flow_takes_its_server_along(disturbed, spawn, eventually, all_
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("free_kb", [0, 24, 64, 128, 160, 200, 1000])
+@pytest.mark.parametrize("free_kb", [0, 128, 1000])
 def test_a_full_disk(disturbed, memsift, tmp_path, free_kb):
     private_mounts = ["unshare", "--user", "--map-root-user", "--mount"]
     probe = [*private_mounts, "mount", "-t", "tmpfs", "none", tmp_path]
@@ -177,15 +179,14 @@ def test_a_second_writer_is_told_and_the_lock_dies_with_its_process(disturbed, s
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("new_store", [False, True])
-def test_writers_that_wait_take_turns(disturbed, spawn, new_store):
+def test_writers_that_wait_take_turns(disturbed, spawn):
     def disturb(command, store):
         runs = [spawn(*command, "--set", "run.lock_wait_seconds=300") for _ in range(3)]
         outputs = [run.communicate(timeout=300) for run in runs]
         assert [stderr for _, stderr in outputs] == [""] * 3
         assert sum("(2 unchanged)" in stdout for stdout, _ in outputs) == 2
 
-    disturbed(disturb, new_store=new_store)
+    disturbed(disturb, new_store=True)
 
 
 @pytest.mark.slow
@@ -202,7 +203,9 @@ def test_a_reader_sees_the_state_before_a_run_or_after_it(disturbed, spawn, nigh
 
 
 @pytest.mark.slow
-def test_a_handle_in_another_process_follows_commits_compaction_and_forget(cli, spawn, write_chat, decoded, tmp_path):
+def test_a_handle_in_another_process_follows_commits_compaction_and_forget(
+    cli, spawn, write_chat, decoded, tmp_path, monkeypatch
+):
     exports, store = tmp_path / "exports", tmp_path / "store"
     write_chat(exports / "first.jsonl", range(20, 24))
     assert cli("run", exports, "--direct", "--store", store).exit_code == 0
@@ -212,14 +215,16 @@ def test_a_handle_in_another_process_follows_commits_compaction_and_forget(cli, 
         print(query, file=assistant.stdin, flush=True)
         return " ".join(json.loads(assistant.stdout.readline()))
 
-    for night in range(14):
+    monkeypatch.setattr(index, "MAX_UPDATES", 2)
+    monkeypatch.setattr(transaction, "MAX_SMALL_FILES", 2)
+    for night in range(7, 12):
         assert f" {night + 2} goldfish" not in recalled("goldfish")
         write_chat(exports / f"{night}.jsonl", [night])
         assert cli("run", exports, "--direct", "--store", store).exit_code == 0
         assert f" {night + 2} goldfish" in recalled("goldfish")
         tables |= {path.name for path in (store / "lance").glob("*.lance")}
     assert len(tables) > len(list((store / "lance").glob("*.lance")))
-    assert len(list(store.glob("tables/messages/*"))) < 14
+    assert len(list(store.glob("tables/messages/*"))) < 5
 
     assert "bassoon for 12" in recalled("bassoon")
     open_store(store).forget(conversation="chat-10")

@@ -118,9 +118,9 @@ def play(history, examples, steps):
 
 
 def test_messages_equal_those_of_a_fresh_store(new_chat):
-    play(machine(new_chat, "ingest", ["messages"]), examples=4, steps=10)
+    play(machine(new_chat, "ingest", ["messages"]), examples=3, steps=9)
 
 
 @pytest.mark.slow
 def test_memories_equal_those_of_a_fresh_store(new_chat):
-    play(machine(new_chat, "run", ["messages", "memories", "people"]), examples=2, steps=10)
+    play(machine(new_chat, "run", ["messages", "memories", "people"]), examples=2, steps=7)

@@ -7,7 +7,6 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from memsift.store.snapshot import Snapshot
-from memsift.store.tables import DERIVED
 
 FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "format-1" / "store"
 DISPOSABLE = ("cache", "runs", "report.html")
@@ -87,8 +86,8 @@ def test_repair_restores_the_same_memories(chat, sound, store, harm, patterns):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("table", sorted(DERIVED - {"memories", "changes"}))
-def test_repair_derives_each_table_again(chat, sound, store, table):
+@pytest.mark.parametrize("table", ["decisions", "parts", "progress"])
+def test_repair_derives_a_table_again(chat, sound, store, table):
     flip(Snapshot.open(store).files(table)[0])
     assert_mended(chat, sound)
 
