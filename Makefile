@@ -39,7 +39,7 @@ install: .venv/linked
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "memsift needs Python 3.11 or later: pass PYTHON=...")'
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt setuptools --editable '.[dask,llm,dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt setuptools --editable '.[dask,llm,mcp,dev]'
 	touch $@
 
 # A strict editable install is a tree of links, which mypy and import-linter can follow. It has to be made again when

@@ -11,7 +11,23 @@ from typing import Annotated, Any
 import typer
 
 from memsift._version import __version__
-from memsift.cli import browse, demo, edit, evaluate, export, history, init, recall, report, run, schedule, train, tune
+from memsift.cli import (
+    browse,
+    demo,
+    edit,
+    evaluate,
+    export,
+    history,
+    init,
+    mcp,
+    profile,
+    recall,
+    report,
+    run,
+    schedule,
+    train,
+    tune,
+)
 from memsift.cli.shared import printable
 from memsift.errors import MemsiftError, SettingsError, text_free_errors
 
@@ -23,7 +39,7 @@ COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "schedule": schedule.schedule,
         "init": init.init,
     },
-    "Use it": {"recall": recall.recall, "export": export.export},
+    "Use it": {"recall": recall.recall, "profile": profile.profile, "mcp": mcp.mcp, "export": export.export},
     "Look after it": {
         "list": browse.list_memories,
         "show": browse.show,

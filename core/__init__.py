@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from memsift._version import __version__
 from memsift.errors import MemsiftError, SecretError, SettingsError
+from memsift.profile.record import Profile
 from memsift.records import Added, Filters, Forgotten, Memory, Person, Recall
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ __all__ = [
     "MemoryStore",
     "MemsiftError",
     "Person",
+    "Profile",
     "Recall",
     "SecretError",
     "SettingsError",

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from memsift.errors import SettingsError, text_free_errors
+from memsift.profile.record import Profile
 from memsift.recall import lookup, policy
 from memsift.recall.search import Searcher
 from memsift.records import Added, Filters, Forgotten, Memory, Mode, Person, Recall
@@ -71,6 +72,21 @@ class MemoryStore:
             raise SettingsError("The conversation must be the texts of its turns, as a list of strings.")
         request = policy.Request(query, scope, mode, k, min_score, asker, turns, new_conversation, filters, today)
         return self._read(lambda store: policy.recall(self._searcher_for(store), request))
+
+    def profile(
+        self, person: str | None = None, *, scope: str = "default", budget: int | None = None, today: date | None = None
+    ) -> Profile:
+        """What an assistant should always know of a person, or else of the team, in at most `budget` characters.
+
+        A plan whose date is before `today` is left out.
+        """
+        from memsift.profile.build import build_profile
+
+        def read(store: Snapshot) -> Profile:
+            someone = None if person is None else lookup.roster(store, scope).one(person)
+            return build_profile(store, self._settings, scope, someone, budget=budget, today=today)
+
+        return self._read(read)
 
     def memories(
         self, *, scope: str = "default", filters: Filters = NO_FILTERS, limit: int | None = None

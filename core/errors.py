@@ -24,6 +24,10 @@ class TransientError(MemsiftError):
     """The same call may succeed later: the store is busy, or a model could not be downloaded."""
 
 
+class BusyError(TransientError):
+    """Another process is writing to the store."""
+
+
 @contextmanager
 def text_free_errors(*harmless: type[Exception]) -> Iterator[None]:
     """Let only `MemsiftError` out. Polars, DuckDB, Arrow and Pydantic all quote the value that they fail on."""

@@ -22,6 +22,7 @@ from memsift.transforms.extraction.options import ExtractionOptions
 from memsift.transforms.guards.decision import GateOptions
 from memsift.transforms.guards.rules import RuleOptions
 from memsift.transforms.options import Options, Share
+from memsift.transforms.profile.options import ProfileOptions
 from memsift.transforms.search.options import IndexOptions, RecallOptions
 from memsift.transforms.secrets.masking import SecretOptions
 from memsift.transforms.sentences.splitting import SentenceOptions
@@ -90,6 +91,7 @@ class Settings(Options):
     consolidation: ConsolidationOptions = ConsolidationOptions()
     index: IndexOptions = IndexOptions()
     recall: RecallOptions = RecallOptions()
+    profile: ProfileOptions = ProfileOptions()
     run: RunOptions = RunOptions()
 
 

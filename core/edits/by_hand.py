@@ -29,13 +29,21 @@ from memsift.transforms.secrets.masking import holds_secret
 
 
 def add(
-    root: Path, text: str, settings: Settings, *, scope: str, speaker: str, said_at: datetime, trusted: bool
+    root: Path,
+    text: str,
+    settings: Settings,
+    *,
+    scope: str,
+    speaker: str,
+    said_at: datetime,
+    trusted: bool,
+    prefix: str = "added/",
 ) -> Added:
     """Hold text to the rules and the negative labels, and store what passes as a message of its own conversation."""
     text = text.encode(errors="replace").decode()
-    _refuse_secrets([text, speaker], settings)
+    refuse_secrets([text, speaker], settings)
     key = uuid.uuid4().hex[:24]
-    ids = {"message_id": key, "source_id": key, "part_id": key, "conversation_id": f"added/{key}", "scope": scope}
+    ids = {"message_id": key, "source_id": key, "part_id": key, "conversation_id": prefix + key, "scope": scope}
     said = {"speaker": speaker, "speaker_name": speaker, "role": "user", "sent_at": said_at, "text": text}
     message = pl.DataFrame([{**ids, **said, "position": 0, "trusted": trusted}], schema=MESSAGES)
     guarded = guard(split(message, settings), settings)
@@ -76,7 +84,7 @@ def set_name(root: Path, settings: Settings, *, scope: str, kind: str, name: str
     name = " ".join(name.split()).removeprefix("@")
     if not name or not all(map(str.strip, people)):
         raise SettingsError("A name cannot be empty.")
-    _refuse_secrets([name, *people], settings)
+    refuse_secrets([name, *people], settings)
     with writing(root, settings.run.lock_wait_seconds) as store:
         same = (
             (pl.col("scope") == scope) & (pl.col("kind") == kind) & (pl.col("name").str.to_lowercase() == name.lower())
@@ -100,7 +108,8 @@ def rejudge_and_publish(
     publish(store, replace(judged, scopes=tuple({*judged.scopes, *scopes})), built, allow_removal=allow_removal)
 
 
-def _refuse_secrets(texts: list[str], settings: Settings) -> None:
+def refuse_secrets(texts: list[str], settings: Settings) -> None:
+    """Raise if any of what a person typed holds one."""
     if pl.DataFrame({"text": texts}).select(holds_secret(pl.col("text"), settings.secrets, wide=True).any()).item():
         raise SecretError("Not stored: the text holds a secret. Keep credentials in a password manager.")
 

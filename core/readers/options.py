@@ -47,6 +47,10 @@ class ReadOptions(Options):
     """Who the person is in chats with an assistant, whose exports do not say."""
     include_private: bool = False
     """Also read the private channels and chats in an administrator's export, each into a scope of its own."""
+    scope_per_customer: bool = False
+    """For support logs: give each customer the scope SCOPE/HANDLE, with the agents' replies to them."""
+    agents: tuple[str, ...] = ("agent", "support")
+    """In a support log, the handles, or values of a role column, of those who are not customers."""
     date_order: DateOrder = "auto"
     """The order of day, month and year in a date such as 03/04/25; `auto` settles it once for each file."""
     columns: dict[Column, str] = Field(default_factory=dict)

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from memsift.readers import layout
+from memsift.readers.customers import by_customer
 from memsift.readers.io import files
 from memsift.readers.io.files import File
 from memsift.readers.io.times import Clock
@@ -24,7 +25,11 @@ _NO_CHAT = ("unknown_format", "other_json", "html", "empty_file")
 
 def read(source: Source, options: ReadOptions, log: ReadLog, *, scope: str, timezone: str) -> Iterator[pl.DataFrame]:
     """The source's records, in frames of `schemas.RECORDS`. Whatever cannot be read goes to `log`."""
-    return frames(_Walk(source, options, log, scope, ZoneInfo(timezone)).records(), scope)
+
+    def once(into: ReadLog) -> Iterator[pl.DataFrame]:
+        return frames(_Walk(source, options, into, scope, ZoneInfo(timezone)).records(), scope)
+
+    return by_customer(once, options, log, source.name) if options.scope_per_customer else once(log)
 
 
 @dataclass

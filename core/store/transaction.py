@@ -12,7 +12,7 @@ from pathlib import Path
 import polars as pl
 from filelock import FileLock, Timeout
 
-from memsift.errors import MemsiftError, TransientError
+from memsift.errors import BusyError, MemsiftError
 from memsift.store.checksums import checksum
 from memsift.store.manifest import (
     FORMAT_VERSION,
@@ -194,7 +194,7 @@ def locked(root: Path, wait_seconds: float) -> Iterator[None]:
     try:
         lock.acquire(timeout=wait_seconds)
     except Timeout:
-        raise TransientError(
+        raise BusyError(
             f"Another memsift process is writing to {root}. Try again when it ends, or raise run.lock_wait_seconds."
         ) from None
     try:

@@ -144,4 +144,6 @@ def _message(reading: Reading, unnamed: tuple[str, bool], row: dict[str, Any]) -
         row["role"] = "assistant"
     if (role := label(row.get("role"))) and role.lower() not in ROLES:  # such as "customer"
         row["role"], row["speaker"] = None, row.get("speaker") or row.get("speaker_name") or role
+        if reading.options.scope_per_customer and role.lower() in map(str.lower, reading.options.agents):
+            row["role"] = "assistant"
     return native.message(reading, row)

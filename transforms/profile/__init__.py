@@ -1,0 +1,1 @@
+"""Which memories a profile may hold, and in what order."""
