@@ -83,6 +83,8 @@ def forget(
         shown = " ".join(message_id[:8] for message_id in others[:MENTIONS_SHOWN])
         more = " …" if len(others) > MENTIONS_SHOWN else ""
         say(f"{mention} it, or the same words: {shown}{more}. `explain ID` shows one, and `forget ID` erases it.")
+    for file in gone.files:
+        say(f"{file} may still hold the text, until a run or `profile --write` refreshes it. So may its copies in git.")
     if gone.strays:
         warn(
             f"{gone.strays:,} of the store's files belong to no known state, and were not reached. Run `memsift check`"

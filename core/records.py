@@ -128,6 +128,8 @@ class Forgotten:
     messages: int
     mentions: int = field(default=0, compare=False)
     """How many other messages still hold the person's name, or the words of a forgotten memory."""
+    files: list[str] = field(default_factory=list, compare=False)
+    """The files of `profile --write` that may still hold the text."""
 
 
 def _prompt_line(memory: Memory) -> str:

@@ -9,6 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 from memsift._version import __version__
 from memsift.errors import SettingsError
 from memsift.flows.outcome import Outcome
+from memsift.profile.files import refresh_profiles
 from memsift.readers import discover
 from memsift.readers.sources import as_text
 from memsift.reports.evaluation.gates import Gate, parse_gates
@@ -26,7 +27,7 @@ from memsift.stages.report import report
 from memsift.stages.secrets import count_suspects
 from memsift.stages.tombstones import Nameless
 from memsift.store.manifest import is_store, read_manifest
-from memsift.store.snapshot import unknown_files
+from memsift.store.snapshot import Snapshot, unknown_files
 from memsift.store.sweeping import sweep
 from memsift.store.transaction import Transaction, writing
 from memsift.transforms.secrets.labels import masked_label
@@ -133,6 +134,8 @@ def run_job(
         shown = step("hold", hold, store, changes) if outcome.held else store
         if job.hold_on_fail and not outcome.held:
             step("commit", _publish, store, settings)
+        if not outcome.held:
+            outcome.profiles = refresh_profiles(Snapshot.open(job.store), settings)
         if measured and questions is not None and not outcome.held:
             measured = step("evaluate", with_front, measured, store, questions, settings)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from memsift._version import __version__
 from memsift.errors import MemsiftError, TransientError
+from memsift.profile.files import Refreshed
 from memsift.readers import ASSUMED, Skip
 from memsift.stages.ingest import Ingested
 from memsift.stages.judge import Judged
@@ -31,6 +32,7 @@ class Outcome:
     report: Path | None = None
     failures: list[str] = field(default_factory=list)  # they fail the run, but do not stop its commit unless it is held
     held: bool = False
+    profiles: Refreshed = field(default_factory=Refreshed)
     unknown_files: int = 0
     suspects: int = 0  # stored messages that seem to hold a secret
     transient: bool = False  # whether another try may go better
@@ -80,6 +82,7 @@ class Outcome:
         for note, files in files_by_note.items():
             yield f"{files[0]} {note}" + (f" (also {len(files) - 1:,} more)" if len(files) > 1 else "")
         yield from self.ingested.warnings
+        yield from self.profiles.warnings
         if self.unknown_files:
             yield f"{self.unknown_files:,} of the store's files belong to no known state. Run `memsift check`"
         if self.suspects:
@@ -122,6 +125,7 @@ class Outcome:
                 f"{_also({'superseded': stored.superseded})}, {stored.active:,} active)",
                 "Stored": "" if share is None else f"{share:.0%} of the typed text",
                 **_recall(self.record["evaluation"]),
+                "Profiles": f"{files:,} ({self.profiles.changed:,} changed)" if (files := self.profiles.files) else "",
                 "Run": f"{self.run_id}{', held: the store is as it was' if self.held else ''}",
                 "Report": str(self.report or ""),
             }

@@ -15,6 +15,7 @@ import polars as pl
 from memsift.data import words
 from memsift.edits.naming import holds_word, names_person
 from memsift.errors import MemsiftError, SettingsError
+from memsift.profile.files import files_of
 from memsift.recall.lookup import identify, roster
 from memsift.records import Forgotten, Person
 from memsift.settings import Settings, as_built
@@ -54,9 +55,12 @@ class Erasure:
     messages: int
     mentions: list[str]  # the ids of other messages that still hold the name, or the words that tell the memories
     strays: int  # files of the store that no manifest knows, and that were therefore left alone
+    files: list[str]  # outside the store, which `profile --write` may have put the text into
 
     def counts(self) -> Forgotten:
-        return Forgotten(memories=self.memories.height, messages=self.messages, mentions=len(self.mentions))
+        return Forgotten(
+            memories=self.memories.height, messages=self.messages, mentions=len(self.mentions), files=self.files
+        )
 
 
 def forget(
@@ -104,7 +108,8 @@ def forget(
         mentions = _still_mentioning(
             store, gone if person is None else gone.clear(), in_scope & holds_word(names, "text")
         )
-        erasure = Erasure(gone.select("memory_id", "text"), erased.height, mentions, len(unknown_files(store.before)))
+        strays, files = len(unknown_files(store.before)), files_of(root, {*erased["scope"], *gone["scope"]})
+        erasure = Erasure(gone.select("memory_id", "text"), erased.height, mentions, strays, files)
         if not dry_run:
             erase_changes(store, among("text", gone["text"]))
             _erase_names(store, [*names, *_telling_words(conversation or "")])
