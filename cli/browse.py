@@ -75,17 +75,20 @@ def show(
     """Show a memory's attribution, sources and history."""
     from memsift.recall.details import details
 
-    memory, sources, around, changes, history = _read(
+    memory, sources, around, changes, history, original = _read(
         store, config, overrides, lambda snapshot: details(snapshot, memory_id, scope)
     )
     if as_json:
-        say_json({**asdict(memory), "sources": sources, "neighbours": around, "changes": changes, "history": history})
+        surroundings = {"sources": sources, "neighbours": around, "changes": changes, "history": history}
+        say_json({**asdict(memory), **surroundings, "original": original})
         return
     subjects = zip(memory.subject_names, memory.subject_person_ids, strict=True)
     fields = {
         "ID": memory.memory_id,
         "Scope": memory.scope,
         "Tier": memory.tier + ("" if memory.worth is None else f" (worth {memory.worth:.2f})"),
+        "Pinned": memory.pinned and "lasting and active, whatever the models say",
+        "Edited": original and f"from the original: {original}",
         "Rule": memory.instruction and "a standing instruction",
         "Type": f"{memory.type} (confidence {memory.confidence:.2f})",
         "Status": memory.status + (f" by {memory.superseded_by}" if memory.superseded_by else ""),

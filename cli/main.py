@@ -13,6 +13,7 @@ import typer
 from memsift._version import __version__
 from memsift.cli import (
     browse,
+    curate,
     demo,
     edit,
     evaluate,
@@ -23,6 +24,7 @@ from memsift.cli import (
     profile,
     recall,
     report,
+    review,
     run,
     schedule,
     train,
@@ -55,6 +57,13 @@ COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "diff": history.diff,
         "undo": history.undo,
         "check": history.check,
+    },
+    "Correct it": {
+        "review": review.review,
+        "edit": curate.edit,
+        "pin": curate.pin,
+        "reject": curate.reject,
+        "reset": curate.reset,
     },
     "Judge and tune it": {
         "eval": evaluate.evaluate,

@@ -122,6 +122,37 @@ class MemoryStore:
         with text_free_errors():
             return add(self._path, text, self._settings, scope=scope, speaker=who, said_at=when, trusted=trusted)
 
+    def edit(self, id: str, text: str, *, sentence: int | None = None, scope: str | None = None) -> Memory:
+        """Change a memory's text, and keep its id, date and sources. Raises `SecretError` for a secret.
+
+        Here and in `pin`, `reject` and `reset`, `id` is a memory's, or a message's with the number of a `sentence`.
+        """
+        from memsift.edits.curate import correct
+
+        with text_free_errors():
+            return correct(self._path, self._settings, id, text=text, sentence=sentence, scope=scope)[0]
+
+    def pin(self, id: str, *, sentence: int | None = None, scope: str | None = None) -> list[Memory]:
+        """Make a memory or a dropped sentence lasting and active, whatever the models say. It returns the memories."""
+        from memsift.edits.curate import correct
+
+        with text_free_errors():
+            return correct(self._path, self._settings, id, verdict="pinned", sentence=sentence, scope=scope)
+
+    def reject(self, id: str, *, sentence: int | None = None, scope: str | None = None) -> list[Memory]:
+        """Hide a memory, even if it is said again. Nothing is erased."""
+        from memsift.edits.curate import correct
+
+        with text_free_errors():
+            return correct(self._path, self._settings, id, verdict="rejected", sentence=sentence, scope=scope)
+
+    def reset(self, id: str, *, sentence: int | None = None, scope: str | None = None) -> list[Memory]:
+        """Take back every correction of a memory, and return what the models leave of it."""
+        from memsift.edits.curate import reset
+
+        with text_free_errors():
+            return reset(self._path, self._settings, id, sentence=sentence, scope=scope)
+
     def forget(
         self,
         *ids: str,

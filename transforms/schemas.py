@@ -152,7 +152,7 @@ MEMORIES: Columns = {
     "scope": pl.String,
     "text": pl.String,
     "type": pl.String,
-    "status": pl.String,  # active, superseded or expired
+    "status": pl.String,  # active, superseded, expired or rejected
     "superseded_by": pl.String,
     "valid_until": TIME,  # when it was superseded or expired, else null
     "confidence": pl.Float32,
@@ -193,6 +193,7 @@ CITATIONS: Columns = {
     "message_id": pl.String,
     "sentence": pl.Int32,
     "primary": pl.Boolean,
+    "fact": pl.Int32,
 }
 
 # Who typed in each conversation.

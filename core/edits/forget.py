@@ -20,6 +20,7 @@ from memsift.recall.lookup import identify, roster
 from memsift.records import Forgotten, Person
 from memsift.settings import Settings, as_built
 from memsift.stages.consolidate import consolidate_scopes
+from memsift.stages.corrections import erase_edits
 from memsift.stages.exclusions import in_channel
 from memsift.stages.history import erase_changes
 from memsift.stages.index import index
@@ -95,6 +96,7 @@ def forget(
             pieces.append(_sentences(mentioning).filter(named).select(*PIECES))
             _erase_history(store, in_scope & named)
             erase_changes(store, in_scope & holds_word(names, "text"))
+            erase_edits(store, in_scope & (holds_word(names, "text") | holds_word(names, "original")))
             store.remove("names", in_scope & (holds_word(names, "name") | holds_word(names, "person")))
         pieces += _sources_and_echoes(store, memory_ids)
 

@@ -65,7 +65,9 @@ def shipped_examples() -> pl.DataFrame:
 
 def team_labels(path: Path, secrets: SecretOptions) -> pl.DataFrame:
     """The rows of a label file that the head would judge, each text once with its last verdict."""
-    rows = read_labels(path, secrets).filter(is_english(pl.col("text")), ~held_secret(pl.col("text")))
+    rows = (
+        read_labels(path, secrets).drop_nulls("keep").filter(is_english(pl.col("text")), ~held_secret(pl.col("text")))
+    )
     rows = rows.unique("text", keep="last", maintain_order=True)
     dropped, kept = np.bincount(rows["keep"], minlength=2)
     if min(kept, dropped) < FOLDS:

@@ -25,6 +25,7 @@ class Details(NamedTuple):
     neighbours: Rows
     changes: Rows
     history: list[Memory]
+    original: str | None  # the text before it was edited
 
 
 def details(store: Snapshot, given: str, scope: str | None) -> Details:
@@ -43,7 +44,10 @@ def details(store: Snapshot, given: str, scope: str | None) -> Details:
     shown = (
         shown_messages(store, rows).sort("sent_at", "position").select(_SHOWN).to_dicts() for rows in (sources, around)
     )
-    return Details(memory, next(shown), next(shown), changes_to(store, whole_id), lookup.history(store, memory))
+    edits = store.read("corrections", cited, pl.col("text") == memory.text).sort("made_at")["original"]
+    original = edits[-1] if memory.edited and len(edits) else None
+    changes, history = changes_to(store, whole_id), lookup.history(store, memory)
+    return Details(memory, next(shown), next(shown), changes, history, original)
 
 
 def shown_messages(store: Snapshot, messages: pl.DataFrame) -> pl.DataFrame:

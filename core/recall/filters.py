@@ -52,11 +52,12 @@ def conditions(filters: Filters, roster: Roster) -> list[str]:
 
 def search_conditions(filters: Filters, roster: Roster, *, tiered: bool) -> list[str]:
     """The same for recall, to which what could not be judged is lasting. So is all in an index that is not `tiered`."""
+    shown = ["status != 'rejected'"] if filters.history else []
     if filters.tier not in TIERS:
-        return conditions(filters, roster)
+        return [*shown, *conditions(filters, roster)]
     lasting = "(tier = 'lasting' OR worth IS NULL)" if tiered else "true"
     detail = "tier = 'detail'" if tiered else "false"
-    return [*conditions(replace(filters, tier=None), roster), lasting if filters.tier == "lasting" else detail]
+    return [*shown, *conditions(replace(filters, tier=None), roster), lasting if filters.tier == "lasting" else detail]
 
 
 def involving(person_ids: Iterable[str], sources: Sequence[str]) -> str:

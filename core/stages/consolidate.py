@@ -9,6 +9,7 @@ from memsift.errors import SecretError
 from memsift.models.adapter import adapter_digest
 from memsift.models.pairs import PAIRS, relate
 from memsift.settings import Settings, differences
+from memsift.stages.corrections import corrected_drafts, current_corrections, erase_corrections
 from memsift.stages.judge import Judged
 from memsift.stages.score import base_encoder, embed
 from memsift.store.cache import Cache
@@ -26,7 +27,7 @@ PAIR = pl.Struct({"first": pl.String, "then": pl.String, "likeness": pl.Float32}
 def consolidate_scopes(store: Transaction, judged: Judged, settings: Settings) -> list[str]:
     """Rebuild the memories, citations and people of each scope that has changed, and name those scopes."""
     parts = store.read("parts")
-    scopes = set(judged.scopes)
+    scopes = set(judged.scopes) | erase_corrections(store, settings)
     if built_differently(store, settings, "consolidation", "index"):
         scopes.update(parts["scope"])
     if not scopes:
@@ -36,13 +37,16 @@ def consolidate_scopes(store: Transaction, judged: Judged, settings: Settings) -
     for batch in _batches(parts.filter(among("scope", list(scopes)))):
         these = among("scope", batch)
         messages = store.scan("messages").filter(these)
+        drafts = store.read("drafts", these, pl.col("accepted") | (pl.col("ends") & pl.col("reason").is_null()))
+        corrections = current_corrections(store, these)
         result = consolidate(
-            store.read("drafts", these, pl.col("accepted") | (pl.col("ends") & pl.col("reason").is_null())),
+            corrected_drafts(store, drafts, corrections, settings),
             messages.filter((pl.col("role") == "user") | pl.col("trusted")).select(*SPEAKERS).unique().collect(),
             store.read("names", these),
             messages.group_by("scope").agg(latest_at=pl.col("sent_at").max()).collect(),
             settings.consolidation,
             models(store.root, settings),
+            corrections,
         )
         if result.memories.select(holds_secret(pl.col("text"), settings.secrets).any()).item():
             raise SecretError("A memory held a secret, so nothing was stored. Run `memsift run` with these settings.")

@@ -14,6 +14,7 @@ from memsift.stages.progress import Progress, silent
 from memsift.stages.score import embed
 from memsift.store.snapshot import Snapshot, among
 from memsift.store.transaction import Transaction
+from memsift.transforms.consolidation.corrections import as_searched
 from memsift.transforms.schemas import MEMORIES, SENTENCES
 from memsift.transforms.search.documents import documents
 from memsift.transforms.search.terms import term_counts
@@ -102,11 +103,12 @@ def _documents(
         these = among("part_id", parts["part_id"])
         decisions = store.scan("decisions").filter(these).select(*SENTENCES, "rule_reason")
         sentences = decisions.sort("part_id", "position", "sentence").collect()
+        searched, sentences = as_searched(memories.filter(these), sentences)
         passed = sentences["rule_reason"].is_null()
         known = embed(store.root, sentences["statement"].filter(passed), settings.encoder, prompt=prompt)
         vectors = np.zeros((sentences.height, known.shape[1]), dtype=np.float32)
         vectors[passed.to_numpy()] = known
-        yield documents(memories.filter(these), sentences, vectors, settings.index, settings.time.zone)
+        yield documents(searched, sentences, vectors, settings.index, settings.time.zone)
         done += int(parts["len"].sum())
     progress("Indexing memories", done, done)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from memsift.transforms import schemas
+from memsift.transforms.consolidation.corrections import CORRECTIONS
 from memsift.transforms.english.clauses import CLAUSES
 from memsift.transforms.english.people import MENTION
 from memsift.transforms.schemas import TIME, Columns
@@ -75,6 +76,7 @@ TABLES: dict[str, Columns] = {
     "people": schemas.PEOPLE,
     "changes": schemas.CHANGES,
     "names": schemas.NAMES,
+    "corrections": CORRECTIONS,
     # How many of a scope's memories hold each search term.
     "terms": {"scope": pl.String, "term": pl.String, "memories": pl.UInt32},
     "sources": SOURCES,  # the files as they were last read
@@ -138,6 +140,7 @@ _MENTION = pl.element().struct
 DEFAULTS: dict[str, dict[str, pl.Expr | str | float | bool]] = {
     # Release 0.1 had no tiers, so all that it kept counts as lasting until a run judges it again.
     "memories": {"tier": "lasting", **dict.fromkeys(("instruction", "pinned", "edited"), False)},
+    "citations": {"fact": 0},
     "decisions": {"tier": pl.when(pl.col("outcome") == "kept").then(pl.lit("lasting")), "asked_for": False},
     "drafts": {
         **dict.fromkeys(("instruction", "asked_for", "ends", "leans", "shared", "past", "negated"), False),

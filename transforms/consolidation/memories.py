@@ -5,7 +5,8 @@ from typing import NamedTuple
 import polars as pl
 
 from memsift.transforms.consolidation.attribution import attribute
-from memsift.transforms.consolidation.changes import Models, settle_changes, verdicts
+from memsift.transforms.consolidation.changes import Models, verdicts
+from memsift.transforms.consolidation.corrections import settle_corrected, with_corrected_status
 from memsift.transforms.consolidation.options import ConsolidationOptions
 from memsift.transforms.consolidation.people import directory
 from memsift.transforms.ids import digest
@@ -32,6 +33,7 @@ def consolidate(
     latest: pl.DataFrame,
     options: ConsolidationOptions,
     models: Models,
+    corrections: pl.DataFrame | None = None,
 ) -> Consolidated:
     """Attribute, merge, supersede and expire the drafts of whole scopes. One not `accepted` can only end another.
 
@@ -47,20 +49,20 @@ def consolidate(
         .with_row_index("order")
     )
     attributed, people = attribute(drafts, known, options.team_size)
-    drafts = drafts.drop("people").hstack(attributed).pipe(_with_occasions)
-    drafts, changes = settle_changes(drafts, verdicts(drafts, models), options)
+    drafts = drafts.drop("people").hstack(attributed).pipe(_with_occasions).with_columns(own_id=MEMORY_ID)
+    drafts, changes = settle_corrected(drafts, verdicts(drafts, models), corrections, options)
 
     # The wording is that of the first person to say it of themselves; the id stays with whoever said it first.
     standing = pl.col("order").cast(pl.Int64) + (pl.col("trust") != "fact").cast(pl.Int64) * drafts.height
     drafts = drafts.with_columns(
-        memory_id=pl.when("accepted").then(MEMORY_ID.gather("first")), primary=standing == standing.min().over("first")
+        memory_id=pl.when("accepted").then("memory_id"), primary=standing == standing.min().over("first")
     )
     later = drafts.select("message_id", "sentence", later="order", later_id="memory_id", changed_at="observed_at")
     changes = changes.join(later, on="later", maintain_order="left").join(
         drafts.select("scope", "memory_id", first="order"), on="first", maintain_order="left"
     )
     drafts = drafts.filter("accepted")
-    memories = _with_status(_merge(drafts), changes.filter("applied"), latest, options)
+    memories = _with_status(_merge(drafts), changes.filter("applied"), latest, options).pipe(with_corrected_status)
     return Consolidated(memories.select(list(MEMORIES)), _citations(drafts), people, changes.select(list(CHANGES)))
 
 
@@ -101,8 +103,6 @@ def _merge(drafts: pl.DataFrame) -> pl.DataFrame:
             last_said=pl.col("observed_at").max().over("first"),
             source_username="speaker",
             source_display_name=pl.coalesce("speaker_name", "speaker"),
-            pinned=False,
-            edited=False,
         )
         .with_columns(instruction=pl.col("instruction") & (pl.col("tier") == "lasting"))
         .filter("primary")
