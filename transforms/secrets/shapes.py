@@ -146,7 +146,7 @@ def _cards(text: str, hints: list[int]) -> Iterator[Span]:
             yield Span(*match.span(), "card")
 
 
-KEYS = (
+_PROVIDER_KEYS = (
     shape("private_key", KEY_HEADER, _PRIVATE_KEY),
     shape(
         "token",
@@ -155,6 +155,8 @@ KEYS = (
         _is_key,
     ),
     shape("token", _FIXED_KEY, rf"{_START}(?:{_FIXED_KEY})(?![A-Za-z0-9])"),
+)
+_CARRIED_KEYS = (
     shape("token", _AWS_ID, rf"{_AWS_ID}(?s:.){{0,80}}?(?<![\w/+])([A-Za-z0-9/+]{{40}})(?![\w/+])", is_random),
     shape("token", r"(?i)bearer\s", r"(?i)\bbearer\s+([\w.~+/=|-]{11,}[\w=])", _is_key),
     shape(
@@ -168,6 +170,7 @@ KEYS = (
     shape("password", r"://\S*:\S+@", r"://[^\s:/]{0,100}:(?!\d+[/?#])([^\s\"'<>]{1,200})@(?=[\w\[$<{])", _is_real),
     shape("token", r"://[^\s/]{20,}@", r"://([\w-]{20,})@", is_random),
 )
+KEYS = (*_PROVIDER_KEYS, *_CARRIED_KEYS)
 COMMANDS = (
     shape(
         "password",
@@ -176,8 +179,9 @@ COMMANDS = (
         _is_real,
     ),
 )
+# Of two matches that start together the first names the marker, so this order is part of messages' identity.
 DETECTORS = (
-    *KEYS,
+    *_PROVIDER_KEYS,
     # Most providers now issue a short prefix and a long random tail, so unlisted ones are caught too.
     shape(
         "token",
@@ -185,6 +189,7 @@ DETECTORS = (
         r"(?<![\w/.=+-])(?:[A-Za-z][A-Za-z0-9]{0,11}[_-]){1,3}[A-Za-z0-9]{32}[\w-]*",
         _is_prefixed_key,
     ),
+    *_CARRIED_KEYS,
     *COMMANDS,
     shape("ssn", r"\d{3}[-–]\d\d[-–]\d{4}", rf"{_NUMBER_START}\d{{3}}[-–]\d\d[-–]\d{{4}}(?!-?[A-Za-z0-9])"),
     Detector(r"\d(?:[\s.,_–-]{0,3}\d){12}", _cards),

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import memsift
-from memsift.stages import ingest
+from memsift.stages import intake
 
 TOKENS = [f"ghp_{letter * 3}7Kq2Zx9LmB4vTn8RwY1cHs6JdF3gUe5Pa" for letter in "abcdef"]
 PASSWORD = "Harbour19Lamp"
@@ -38,9 +38,8 @@ def test_a_token_survives_in_no_field_and_masked_people_stay_apart(chat):
 def test_stored_messages_are_reported_and_masked_only_on_request(chat, monkeypatch, ids):
     rows = chat.rows(f"ana: {SAID}", **ids)
     with monkeypatch.context() as first_release:  # it knew the narrow signals alone
-        first_release.setattr(ingest, "mask_arriving", lambda store, records, secrets: records)
-        first_release.setattr(ingest, "clean_stored", lambda store, settings: None)
-        chat.run(rows, command="ingest")
+        first_release.setattr(intake, "mask_arriving", lambda store, records, secrets: records)
+        chat.run(rows, "--set", "secrets.identity_numbers=false", command="ingest")
 
     later = chat.rows(f"2026-03-01 ana: {SAID.replace('19', '20')}", conversation=rows[0]["conversation"], id="new")
     done = chat.run([*rows, *later])
