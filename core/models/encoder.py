@@ -23,7 +23,8 @@ Runtime = Literal["auto", "onnx", "torch"]
 # Sentences are shorter than this. Trusted records and queries may not be, and are embedded in pieces.
 PIECE_CHARS = 1000
 CHARS_PER_TOKEN = 4
-MAX_TOKENS = 512
+DEFAULT_TOKENS, MAX_TOKENS = 256, 512  # of the default encoder, and of one that states no limit
+_LIMITS = "sentence_bert_config.json"
 # E5's model cards ask for prompts that its files do not declare.
 _E5 = re.compile(r"(?:^|[/_-])e5-(?:small|base|large)(?!.*instruct)", re.IGNORECASE)
 # Texts of one length with no word in common. Only a broken model gives them the same vector.
@@ -66,7 +67,7 @@ def search_prompts(model: str) -> Prompts:
     if model == hub.ENCODER.name:
         return Prompts()
     with model_errors(model):
-        named = (_json(model, "config_sentence_transformers.json") or {}).get("prompts") or {}
+        named = _optional(model, "config_sentence_transformers.json").get("prompts") or {}
         origin = (_json(model, "config.json") or {}).get("_name_or_path", "")
     passage = next(filter(None, map(named.get, ("document", "passage", "corpus"))), "")
     declared = Prompts(named.get("query") or "", passage)
@@ -89,6 +90,11 @@ def content_digest(model: str) -> str:
 def _json(model: str, name: str) -> Any:
     path = model_file(model, name)
     return json.loads(path.read_bytes()) if path else None
+
+
+def _optional(model: str, name: str) -> Any:
+    path = hub.optional_file(model, name)
+    return json.loads(path.read_bytes()) if path else {}
 
 
 def _pooling(model: str) -> list[dict[str, str]]:
@@ -169,7 +175,8 @@ def _load_int8(model: str) -> Encoder | None:
     """The fast path, for a BERT whose token vectors are simply averaged."""
     from memsift.models.int8_bert import Int8Bert
 
-    max_tokens = (_json(model, "sentence_bert_config.json") or {}).get("max_seq_length") or MAX_TOKENS
+    stated = DEFAULT_TOKENS if model == hub.ENCODER.name else _optional(model, _LIMITS).get("max_seq_length")
+    max_tokens = stated or MAX_TOKENS
     bert = Int8Bert.load(model, max_tokens) if _averages(model) else None
     return Encoder(bert.run, bert.width, max_tokens) if bert else None
 

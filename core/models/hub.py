@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from http import HTTPStatus
 from pathlib import Path
 from typing import Annotated, NamedTuple, TypeVar
 
@@ -100,6 +101,29 @@ def model_file(model: str, name: str) -> Path | None:
     try:
         return Path(hf_hub_download(model, name))
     except RemoteEntryNotFoundError:
+        return None
+
+
+def optional_file(model: str, name: str) -> Path | None:
+    """A file that a model works without, so that a model which is cached already still loads with no network."""
+    from huggingface_hub import cached_assets_path
+    from huggingface_hub.errors import LocalEntryNotFoundError
+
+    def absence() -> Path:
+        return (
+            cached_assets_path("memsift", subfolder="absent") / hashlib.sha256(f"{model} {name}".encode()).hexdigest()
+        )
+
+    with suppress(OSError):
+        if not _is_folder(model) and absence().exists():
+            return None
+    try:
+        return model_file(model, name)
+    except LocalEntryNotFoundError as error:
+        # The library remembers the hub's own "no such file", but would ask a mirror again each time.
+        if getattr(getattr(error.__cause__, "response", None), "status_code", None) == HTTPStatus.NOT_FOUND:
+            with suppress(OSError):
+                absence().touch()
         return None
 
 

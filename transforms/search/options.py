@@ -41,7 +41,7 @@ class RecallOptions(Options):
     """Weight of the query's words being found, beside cosine similarity at 1."""
     personal_weight: Weight = 0.2
     """Bonus when the query asks about the asker, other people or their work, such as "When is my flight?"."""
-    advice_weight: Weight = 0.17
+    advice_weight: Weight = 0.14
     """Bonus when the query seeks advice or a recommendation, such as "What should I cook?"."""
     topic_weight: Weight = 1.8
     """How far such a query leans towards the tastes and constraints of its topic, such as allergies."""
@@ -67,9 +67,9 @@ class RecallOptions(Options):
     """In heavy recall, the weight of the conversation so far, beside the request at 1."""
     reranker: str = Field("cross-encoder/ms-marco-MiniLM-L6-v2", min_length=1)
     """The cross-encoder of heavy recall: its name on Hugging Face, or a folder."""
-    rerank_depth: int = Field(30, ge=1, le=1000)
+    rerank_depth: int = Field(16, ge=1, le=1000)
     """Candidates that the cross-encoder reads."""
-    rerank_weight: Share = 0.25
+    rerank_weight: Share = 0.3
     """The cross-encoder's share of a heavy score."""
     prompt_chars: int = Field(2000, ge=200)
     """The size budget of `--format prompt`."""

@@ -1,10 +1,12 @@
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from huggingface_hub.errors import LocalEntryNotFoundError
 from safetensors.numpy import load_file, save_file
 
-from memsift.models import calibration
+from memsift.models import calibration, hub
 from memsift.models.encoder import EncoderOptions, Prompts, load_encoder, search_prompts
 
 
@@ -47,3 +49,19 @@ def test_a_text_is_read_in_pieces_of_the_models_own_length(model_copy):
     assert np.array_equal(cut, cut_too)
     long, longer = encoder.encode([f"{'nevertheless ' * 20}{end}" for end in ("bees", "soap")])
     assert not np.array_equal(long, longer)
+
+
+@pytest.mark.parametrize(("status", "requests"), [(404, 1), (None, 2)])
+def test_a_file_that_a_mirror_lacks_is_asked_for_once_and_none_is_needed_offline(
+    model_copy, monkeypatch, status, requests
+):
+    asked, cause = [], OSError()
+    cause.response = SimpleNamespace(status_code=status)
+
+    def download(*arguments):
+        asked.append(arguments)
+        raise LocalEntryNotFoundError("not there") from cause
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    assert [hub.optional_file("someone/encoder", "prompts.json") for _ in range(2)] == [None, None]
+    assert len(asked) == requests
