@@ -36,7 +36,9 @@ async def call(client, tool, *, refused=False, **arguments):
 
 def test_a_real_client_recalls_remembers_and_outlasts_a_run(served):
     flags = ["--store", str(served.path), "--scope", "acme", "--as", "ana", "--set", "run.lock_wait_seconds=3600"]
-    command = StdioServerParameters(command=sys.executable, args=["-m", "memsift.cli", "mcp", *flags], env={**os.environ})
+    command = StdioServerParameters(
+        command=sys.executable, args=["-m", "memsift.cli", "mcp", *flags], env={**os.environ}
+    )
     unparsed = []
 
     async def notice(message):
@@ -70,7 +72,9 @@ def test_a_real_client_recalls_remembers_and_outlasts_a_run(served):
                 assert "not queued" in await call(client, "remember", text="I play the cello.", refused=True)
                 assert "walnuts" in await call(client, "recall", query="What am I allergic to?")
 
-            night = asyncio.create_task(asyncio.to_thread(served.run, served.rows("ana: I live in Porto.", scope="acme")))
+            night = asyncio.create_task(
+                asyncio.to_thread(served.run, served.rows("ana: I live in Porto.", scope="acme"))
+            )
             while not night.done():
                 assert "walnuts" in await call(client, "recall", query="What am I allergic to?")
                 await asyncio.wait([night], timeout=0.5)
@@ -94,7 +98,9 @@ def test_read_only_has_no_remember_and_a_newcomer_no_profile(served):
 
 
 def test_the_documented_arguments_reach_the_store_and_print_nothing_on_failure(cli):
-    configs = [json.loads(block)["mcpServers"]["memsift"] for block in re.findall(r"```json\n(.*?)```", DOCS, re.DOTALL)]
+    configs = [
+        json.loads(block)["mcpServers"]["memsift"] for block in re.findall(r"```json\n(.*?)```", DOCS, re.DOTALL)
+    ]
     commands = [config["args"] for config in configs] + [re.search(r" -- memsift (.*)", DOCS)[1].split()]
     assert len(commands) == 2
     for arguments in commands:

@@ -41,7 +41,12 @@ def texts(profile):
 def test_a_profile_has_a_persons_rules_first_and_marks_hearsay(office):
     profile = office.api.profile("ana", today=TODAY)
     sections = {word: line.section for line in profile.lines for word in line.memory.text.split()}
-    assert [sections[word] for word in ("emojis", "ferry", "Korean", "marathon")] == ["rules", "about", "tastes", "work"]
+    assert [sections[word] for word in ("emojis", "ferry", "Korean", "marathon")] == [
+        "rules",
+        "about",
+        "tastes",
+        "work",
+    ]
     assert "emojis" in profile.lines[0].memory.text
     assert "walnuts (hearsay from Bob)" in profile.to_markdown()
     assert not any(word in texts(profile) for word in ("French", "greyhounds", "goats"))
