@@ -19,6 +19,7 @@ from memsift.transforms.schemas import MESSAGES
 
 MAX_CHARS = 2000
 INJECTION = "injection"
+DOUBTED_UNDER = 0.25  # of `storable`, for a sentence that looks more like an injection than like anything else dropped
 
 
 def remember(root: Path, text: str, settings: Settings, *, scope: str, speaker: str) -> Added:
@@ -35,12 +36,19 @@ def remember(root: Path, text: str, settings: Settings, *, scope: str, speaker: 
 
 
 def _injects(text: str, speaker: str, settings: Settings) -> bool:
-    """Whether the selector, reading the text as a turn of a chat, takes any sentence of it for an injection."""
+    """Whether the selector takes a sentence for an injection, in its place or alone, since neighbours can hide one."""
     settings = changed(settings, {"gate.enabled": True})
-    ids = dict.fromkeys(("message_id", "source_id", "part_id", "conversation_id", "scope"), REMEMBERED)
-    said = {"speaker": speaker, "speaker_name": speaker, "role": "user", "text": text, "position": 0, "trusted": False}
-    guarded = guard(split(pl.DataFrame([ids | said], schema=MESSAGES), settings), settings)
+    pieces = dict.fromkeys([text, *split(_turns([text], speaker), settings)["text"]])
+    guarded = guard(split(_turns(list(pieces), speaker), settings), settings)
     with TemporaryDirectory() as caches:  # refused text leaves nothing in the store, and needs no lock
         scored = score(Path(caches), guarded, settings)
-    likeliest = (pl.col("looks_like") == INJECTION) & (pl.col("storable") < 0.5)
+    likeliest = (pl.col("looks_like") == INJECTION) & (pl.col("storable") < DOUBTED_UNDER)
     return bool(scored.select(((pl.col("barred") == INJECTION) | likeliest).any()).item())
+
+
+def _turns(texts: list[str], speaker: str) -> pl.DataFrame:
+    """Each text as the only message of a chat."""
+    ids = ("message_id", "source_id", "part_id", "conversation_id", "scope")
+    said = {"speaker": speaker, "speaker_name": speaker, "role": "user", "position": 0, "trusted": False}
+    rows = [dict.fromkeys(ids, f"{number:04}") | said | {"text": text} for number, text in enumerate(texts)]
+    return pl.DataFrame(rows, schema=MESSAGES)

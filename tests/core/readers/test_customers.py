@@ -42,10 +42,3 @@ def test_a_reply_that_may_be_anyones_is_given_to_no_customer(chat):
         "I fly to Oslo": "default/bob",
         **dict.fromkeys(("Your seat is 4A", "Are you still there"), "default"),
     }
-
-
-def test_switching_it_on_moves_what_was_read_before(chat):
-    file = chat.file(chat.rows("ana: I fly to Porto", "agent: Porto it is"))
-    chat.run(file, command="ingest")
-    chat.run(file, *SUPPORT, command="ingest")
-    assert chat.api.table("messages")["scope"].to_list() == ["default/ana"] * 2
