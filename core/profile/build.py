@@ -84,7 +84,9 @@ def _candidates(
     drafts = store.scan("drafts").filter(this).join(citations, on=["message_id", "sentence"], how="semi")
     messages = store.scan("messages").filter(this).join(known.lazy(), on="speaker", how="left")
     typist = pl.when(_TYPED).then("speaker_id")
-    messages = messages.select("message_id", "conversation_id", typist, "role", "sent_at", "trusted")
+    messages = messages.select(
+        "message_id", "conversation_id", typist, "speaker", "speaker_name", "role", "sent_at", "trusted"
+    )
     said = ranking.sayings(citations.collect(), drafts.collect(), messages.collect())
 
     person_id = person and person.person_id

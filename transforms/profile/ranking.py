@@ -37,7 +37,7 @@ def sayings(citations: pl.DataFrame, drafts: pl.DataFrame, messages: pl.DataFram
     chats = messages.group_by("conversation_id").agg(
         to_assistant=(pl.col("role") == "assistant").any(), in_group=SPEAKER.drop_nulls().n_unique() > 1
     )
-    typists = messages.select("message_id", "speaker_id", "conversation_id", "sent_at", "trusted")
+    typists = messages.drop("role")
     read = ("text", "claim", "fact", "particulars", "accepted", "personal", "shared", "asked_for")
     sources = drafts.select(*SENTENCE, source="source_message_ids").explode("source")
     voices = (
@@ -72,7 +72,8 @@ def described(memories: pl.DataFrame, said: pl.DataFrame, trusted_ids: Collectio
         asked_for=((pl.col("asked_for") | pl.col("trusted")) & ~pl.col("remembered")).any(),
     )
     facts = ("speaker_id", "personal", "shared", "to_assistant", "in_group", "remembered", "borrows", "facts", "fact")
-    said = said.select("memory_id", "primary", *facts, "claim", "particulars", wording="text", at="sent_at")
+    named = ("speaker", "speaker_name", "claim", "particulars")
+    said = said.select("memory_id", "primary", *facts, *named, wording="text", at="sent_at")
     rows = memories.join(said, on="memory_id").join(repeats, on="memory_id")
     if trusted_ids is not None:
         own = SPEAKER.is_in(list(trusted_ids)) & ~pl.col("remembered") & ~pl.col("borrows")
@@ -81,7 +82,11 @@ def described(memories: pl.DataFrame, said: pl.DataFrame, trusted_ids: Collectio
     return (
         rows.sort(~pl.col("primary"), pl.col("wording") != pl.col("text"), "at", "fact", "wording")
         .unique("memory_id", keep="first")
-        .with_columns(text=pl.when(pl.col("primary") | pl.col("edited")).then("text").otherwise("wording"))
+        .with_columns(
+            text=pl.when(pl.col("primary") | pl.col("edited")).then("text").otherwise("wording"),
+            source_username="speaker",
+            source_display_name=pl.coalesce("speaker_name", "speaker"),
+        )
     )
 
 

@@ -167,3 +167,8 @@ def test_what_an_assistant_stored_enters_no_file_until_it_is_pinned(chat):
     assert all("Postgres" in text for text in written())
     chat.api.reject(told.memory_id)
     assert "Postgres" not in "".join(written())
+
+    remember(chat.path, "I keep three goats.", Settings(), scope="default", speaker="ana")
+    assert "goats" not in written()[0]
+    assert chat.api.add("I keep three goats.", speaker="ana").outcome == "duplicate"
+    assert "goats" in written()[0]
