@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCE := cli core data flows reports transforms
 # The demo must stay within these. tests/cli/test_gate.py reads this line, and shows that each limit can fail.
-GATE_LIMITS := --fail-under recall@3=0.75 --fail-over stored_share=0.74
+GATE_LIMITS := --fail-under recall@3=0.75 --fail-under lasting_precision=0.85 --fail-under lasting_found=0.7 --fail-over stored_share=0.74
 
 .PHONY: demo test test-slow lint gate bench fit install
 
@@ -21,11 +21,11 @@ lint: install  ## Check style, types and layers
 	$(BIN)/mypy -p memsift
 	$(BIN)/lint-imports
 
-gate: install  ## Fail if the demo's recall is too low, or its store too large
+gate: install  ## Fail if the demo's recall is too low, its memories poor, or its store too large
 	rm -rf build/gate
 	$(BIN)/memsift run data/demo/slack data/demo/chatgpt --direct --set input.user=ana --store build/gate/store
-	$(BIN)/memsift eval --questions data/demo/questions.jsonl --mode cheap $(GATE_LIMITS) --store build/gate/store \
-		--junit build/gate/junit.xml --markdown build/gate/summary.md
+	$(BIN)/memsift eval --questions data/demo/questions.jsonl --lasting data/demo/lasting.jsonl --mode cheap \
+		$(GATE_LIMITS) --store build/gate/store --junit build/gate/junit.xml --markdown build/gate/summary.md
 
 bench: install  ## Measure speed and memory; ONLY="speed ingest" picks some
 	$(BIN)/python -m benchmarks $(ONLY)

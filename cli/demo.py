@@ -16,6 +16,7 @@ EXAMPLES = ("When is the public launch?", "Is there any food that Ben has to avo
 NEXT_STEPS = (
     ('recall "Who should we talk to at Harbour Baths?"', "ask something else"),
     ("list", "see the memories"),
+    ("review", "correct those that are least sure"),
     ("explain ID", "see why a sentence was kept or dropped"),
 )
 
@@ -34,7 +35,12 @@ def demo(
     _refuse_a_real_store(store)
     say("The demo reads a Slack export and a ChatGPT export. The people and their chats are invented.\n")
     sys.stdout.flush()
-    job = Job((exports / "slack", exports / "chatgpt"), store, questions=exports / "questions.jsonl")
+    job = Job(
+        (exports / "slack", exports / "chatgpt"),
+        store,
+        questions=exports / "questions.jsonl",
+        lasting=exports / "lasting.jsonl",
+    )
     execute(job, settings, direct=direct)
 
     handle = MemoryStore(store, settings)

@@ -8,7 +8,7 @@ import typer
 
 from memsift.cli.pages import say_sections
 from memsift.cli.recall import Mode
-from memsift.cli.run import FailOver, FailUnder
+from memsift.cli.run import FailOver, FailUnder, LastingFile
 from memsift.cli.shared import (
     DEFAULT_STORE,
     ConfigOption,
@@ -31,7 +31,9 @@ Questions = Annotated[
     typer.Option("--questions", help="JSON Lines of {question, evidence}, or a LoCoMo or LongMemEval file."),
 ]
 QuestionScope = Annotated[str, typer.Option("--scope", help="The scope of questions that name none.")]
-Labels = Annotated[Path | None, typer.Option("--labels", help="CSV, TSV or JSON Lines with text and keep.")]
+Labels = Annotated[
+    Path | None, typer.Option("--labels", help="CSV, TSV or JSON Lines with text, and keep, lasting or tier.")
+]
 Depth = Annotated[int | None, typer.Option("-k", min=1, max=1000, help="Memories at most. Default: 3 cheap, 10 heavy.")]
 
 
@@ -43,13 +45,14 @@ def evaluate(
     min_score: Annotated[float | None, typer.Option(min=0, max=1, help="0 switches recall's thresholds off.")] = None,
     misses: Annotated[bool, typer.Option("--misses", help="List each miss, with the stage that caused it.")] = False,
     labels: Labels = None,
+    lasting: LastingFile = None,
     borderline: Annotated[
         Path | None, typer.Option(help="Write the 100 sentences nearest a threshold to this new CSV, to label.")
     ] = None,
     fail_under: FailUnder = None,
     fail_over: FailOver = None,
     baseline: Annotated[
-        Path | None, typer.Option(help="Earlier output of --json, or another store. Exit 1 if recall is clearly worse.")
+        Path | None, typer.Option(help="Earlier output of --json, or another store. Exit 1 if a figure clearly fell.")
     ] = None,
     as_json: JsonOption = False,
     junit: Annotated[Path | None, typer.Option(dir_okay=False, help="Write the checks here as JUnit XML.")] = None,
@@ -59,29 +62,32 @@ def evaluate(
     config: ConfigOption = None,
     overrides: SetOption = None,
 ) -> None:
-    """Measure recall on questions, guards on labels, and drift without either. It can fail a CI job."""
+    """Measure recall on questions, the memories on labels or verdicts, and else drift. It can fail a CI job."""
     from memsift.models.label_file import read_labels
     from memsift.reports.evaluation import page as eval_page
     from memsift.reports.evaluation import sampling
     from memsift.reports.evaluation.gates import parse_gates
-    from memsift.reports.evaluation.labels import match_labels
+    from memsift.reports.evaluation.labels import match_labels, with_verdicts
+    from memsift.reports.evaluation.lasting_file import read_lasting
     from memsift.reports.evaluation.questions import read_questions
     from memsift.reports.results import Asking, eval_result
     from memsift.reports.tuning.sweep import judged_sentences
     from memsift.store.snapshot import Snapshot, read_current
 
-    flags = {"--fail-under": fail_under, "--baseline": baseline, "--mode": mode, "-k": k, "--min-score": min_score}
-    require_questions(questions, flags | {"--misses": misses or None})
+    gates = parse_gates(fail_under or (), fail_over or ())
+    flags = {"--fail-under": [gate for gate in gates if gate.mode], "--mode": mode, "-k": k, "--min-score": min_score}
+    require_questions(questions, flags)
     if borderline and no_text:
         raise SettingsError("--borderline writes chat text, so it does not go with --no-text.")
-    _require_distinct([junit, markdown, borderline], [questions, labels, baseline, config])
+    _require_distinct([junit, markdown, borderline], [questions, labels, lasting, baseline, config])
     if borderline:
         sampling.require_new(borderline)
-    settings, gates = settings_from(config, overrides), parse_gates(fail_under or (), fail_over or ())
+    settings = settings_from(config, overrides)
     modes = [*(each.value for each in mode or (Mode.CHEAP, Mode.HEAVY)), *(gate.mode for gate in gates if gate.mode)]
     asked = cast("list[records.Mode]", list(dict.fromkeys(modes)))
     asking = Asking(read_questions(questions, scope), asked, k, min_score) if questions else None
     labelled = read_labels(labels, settings.secrets) if labels else None
+    facts = read_lasting(lasting) if lasting else None
 
     def judge(snapshot: Snapshot) -> dict[str, Any]:
         with progress_bars() as progress:
@@ -90,6 +96,7 @@ def evaluate(
                 settings,
                 asking,
                 labels=labelled,
+                facts=facts,
                 gates=gates,
                 baseline=baseline,
                 text=not no_text,
@@ -97,6 +104,8 @@ def evaluate(
             )
 
     result = read_current(store, judge)
+    if misses and "lasting" not in result:
+        require_questions(questions, {"--misses": misses})
     if as_json:
         say_json(result)
     else:
@@ -112,11 +121,12 @@ def evaluate(
     _write_files(result, junit, markdown, misses)
     if borderline:
         sentences = read_current(store, lambda snapshot: judged_sentences(snapshot, settings))
-        rows = sampling.borderline(sentences if labelled is None else match_labels(sentences, labelled)[0], settings)
+        known = read_current(store, lambda snapshot: with_verdicts(snapshot, labelled))
+        rows = sampling.borderline(sentences if known is None else match_labels(sentences, known)[0], settings)
         sampling.write_sheet(rows, borderline)
         note_sheet(rows.height, borderline)
-    elif not (questions or labels or gates or as_json):
-        note("`--questions FILE` measures recall, and `--borderline FILE` writes sentences to label for `--labels`.")
+    elif not (questions or labels or gates or as_json or "lasting" in result):
+        note("`--questions FILE` measures recall. `--lasting FILE` or `memsift review` measures the memories.")
     if failed := [check["detail"] for check in result["checks"] if not check["passed"]]:
         raise MemsiftError(f"{'; '.join(failed)}.")
 

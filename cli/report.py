@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memsift.cli.export import ISO_UTC
+from memsift.cli.run import LastingFile
 from memsift.cli.shared import (
     DEFAULT_STORE,
     ConfigOption,
@@ -34,30 +35,38 @@ def report(
     ] = None,
     no_text: Annotated[bool, typer.Option("--no-text", help="Leave out chat text, names and file names.")] = False,
     questions: Annotated[Path | None, typer.Option("--questions", help="Measure recall on these first.")] = None,
+    lasting: LastingFile = None,
     scope: Annotated[str, typer.Option("--scope", help="The scope of questions that name none.")] = "default",
     store: StoreOption = DEFAULT_STORE,
     config: ConfigOption = None,
     overrides: SetOption = None,
 ) -> None:
     """Write the HTML report again from the store, and print its path."""
+    from memsift.reports.evaluation.lasting_file import read_lasting
+    from memsift.reports.evaluation.questions import read_questions
     from memsift.reports.html.report import write_report
+    from memsift.stages.evaluate import evaluate, evaluate_lasting, with_front
     from memsift.store.snapshot import Snapshot, read_current
 
     if output and output.suffix.lower() not in (".html", ".htm"):
         raise typer.BadParameter("the name must end in .html", param_hint="--output")
     settings = settings_from(config, overrides)
+    facts = read_lasting(lasting) if lasting else None
 
     def write(snapshot: Snapshot) -> Path:
+        quality = None if facts is None else evaluate_lasting(snapshot, facts, settings)
         if not questions:
-            return write_report(snapshot, output=output, no_text=no_text)
-        from memsift.reports.evaluation.questions import read_questions
-        from memsift.stages.evaluate import evaluate, with_front
-
+            return write_report(snapshot, output=output, no_text=no_text, lasting=quality)
         with progress_bars() as progress:
             asked = read_questions(questions, scope)
             measured = with_front(evaluate(snapshot, asked, settings, [], progress), snapshot, asked, settings)
         return write_report(
-            snapshot, output=output, no_text=no_text, evaluation=measured.summary, pareto=measured.front
+            snapshot,
+            output=output,
+            no_text=no_text,
+            evaluation=measured.summary,
+            pareto=measured.front,
+            lasting=quality,
         )
 
     say(str(read_current(store, write)))

@@ -36,9 +36,16 @@ Trusted = Annotated[bool, typer.Option("--trusted", help="Store the input as wri
 Format = Annotated[str | None, typer.Option("--format", help="Read the input as this format, not by its content.")]
 AllowRemoval = Annotated[bool, typer.Option("--allow-removal", help="Go ahead even if many memories would go.")]
 Questions = Annotated[Path | None, typer.Option("--questions", help="Measure recall on these questions.")]
+LastingFile = Annotated[
+    Path | None, typer.Option("--lasting", help="JSON Lines of {id, memory, words}: the lasting facts of the chats.")
+]
 FailUnder = Annotated[
     list[str] | None,
-    typer.Option("--fail-under", metavar="METRIC=X", help="Exit 1 below this, such as recall@3=0.8. Repeatable."),
+    typer.Option(
+        "--fail-under",
+        metavar="METRIC=X",
+        help="Exit 1 below this, such as recall@3=0.8 or lasting_f1=0.6. Repeatable.",
+    ),
 ]
 FailOver = Annotated[
     list[str] | None, typer.Option("--fail-over", metavar="stored_share=X", help="Exit 1 if more than this is stored.")
@@ -55,6 +62,7 @@ def run(
     paths: OptionalPaths = None,
     scope: ScopeOption = "default",
     questions: Questions = None,
+    lasting: LastingFile = None,
     direct: Direct = False,
     dry_run: DryRun = False,
     trusted: Trusted = False,
@@ -88,6 +96,7 @@ def run(
         strict=strict,
         allow_removal=allow_removal,
         questions=questions,
+        lasting=lasting,
         fail_under=tuple(fail_under or ()),
         fail_over=tuple(fail_over or ()),
         no_text=no_text,

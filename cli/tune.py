@@ -10,6 +10,7 @@ import typer
 from memsift.cli.browse import AnyScope
 from memsift.cli.evaluate import Depth, Labels, Questions, QuestionScope, note, note_sheet, require_questions
 from memsift.cli.pages import say_sections
+from memsift.cli.run import LastingFile
 from memsift.cli.shared import (
     DEFAULT_STORE,
     ConfigOption,
@@ -60,13 +61,15 @@ def tune(
         Path | None, typer.Option(help="Only write 100 sentences from all scores to this new CSV, to label.")
     ] = None,
     labels: Labels = None,
+    lasting: LastingFile = None,
     as_json: JsonOption = False,
     store: StoreOption = DEFAULT_STORE,
     config: ConfigOption = None,
     overrides: SetOption = None,
 ) -> None:
-    """Show what each threshold costs and, given questions, choose them. The store is not changed."""
+    """Show what each threshold costs and, given questions, labels or verdicts, choose. The store is not changed."""
     from memsift.models.label_file import read_labels
+    from memsift.reports.evaluation.lasting_file import read_lasting
     from memsift.reports.evaluation.questions import read_questions
     from memsift.reports.results import Asking, tune_result
     from memsift.reports.tuning import page as tune_page
@@ -75,10 +78,10 @@ def tune(
     from memsift.store.snapshot import read_current
 
     limits = {"--within": within, "--min-recall": min_recall, "--max-share": max_share}
-    require_questions(questions, {**limits, "--mode": mode, "-k": k, "--min-score": min_score, "--output": output})
+    require_questions(questions, {**limits, "--mode": mode, "-k": k, "--min-score": min_score})
     constraint, settings = _constraint(within, min_recall, max_share), settings_from(config, overrides)
     if sample:
-        if questions or labels or as_json:
+        if questions or labels or lasting or output or as_json:
             raise SettingsError("--sample only writes sentences to label. Give the other flags once it is filled in.")
         _write_sample(store, settings, sample)
         return
@@ -89,10 +92,18 @@ def tune(
     settings = changed(settings, minimum)
     asking = Asking(read_questions(questions, scope), [mode.value], k) if questions else None
     labelled = read_labels(labels, settings.secrets) if labels else None
+    facts = read_lasting(lasting) if lasting else None
 
     with progress_bars() as progress:
         result = read_current(
-            store, lambda built: tune_result(built, settings, asking, constraint, labels=labelled, progress=progress)
+            store,
+            lambda built: tune_result(
+                built, settings, asking, constraint, labels=labelled, facts=facts, progress=progress
+            ),
+        )
+    if output and not asking and "lasting" not in result:
+        raise SettingsError(
+            "--output needs questions or labels to choose by: --questions, --lasting or `memsift review`."
         )
     if as_json:
         say_json(result)

@@ -12,11 +12,12 @@ from memsift.flows.outcome import Outcome
 from memsift.profile.files import refresh_profiles
 from memsift.readers import discover
 from memsift.readers.sources import as_text
-from memsift.reports.evaluation.gates import Gate, parse_gates
+from memsift.reports.evaluation.gates import LASTING, Gate, parse_gates
+from memsift.reports.evaluation.lasting_file import read_lasting
 from memsift.reports.evaluation.questions import read_questions
 from memsift.settings import Settings, changed
 from memsift.stages.brake import earlier_release
-from memsift.stages.evaluate import evaluate, failures, with_front
+from memsift.stages.evaluate import evaluate, evaluate_lasting, failures, with_front
 from memsift.stages.history import note_run
 from memsift.stages.index import index
 from memsift.stages.ingest import ingest
@@ -55,11 +56,15 @@ class Job:
     no_text: bool = False
     cluster: str | None = None
     hold_on_fail: bool = False
+    lasting: Path | None = None
 
     def gates(self) -> list[Gate]:
-        if self.fail_under and not self.questions:
+        gates = parse_gates(self.fail_under, self.fail_over)
+        if any(gate.metric in LASTING for gate in gates) and not self.lasting:
+            raise SettingsError("--fail-under needs labels to measure the lasting memories. Give --lasting FILE.")
+        if any(gate.mode for gate in gates) and not self.questions:
             raise SettingsError("--fail-under needs questions to measure. Give --questions FILE.")
-        return parse_gates(self.fail_under, self.fail_over)
+        return gates
 
 
 def check(job: Job, settings: Settings) -> None:
@@ -71,6 +76,8 @@ def check(job: Job, settings: Settings) -> None:
     discover(job.paths, settings.input, skip=job.store)
     if job.questions:
         read_questions(job.questions, job.scope)
+    if job.lasting:
+        read_lasting(job.lasting)
 
 
 def check_extractor(job: Job, settings: Settings) -> None:
@@ -91,6 +98,7 @@ def run_job(
     gates, seconds = job.gates(), dict[str, float]()
     check_extractor(job, settings)
     questions = read_questions(job.questions, job.scope) if job.questions else None
+    facts = read_lasting(job.lasting) if job.lasting else None
 
     def step(
         name: str, stage: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
@@ -129,7 +137,8 @@ def run_job(
         measured = (
             None if questions is None else step("evaluate", evaluate, store, questions, settings, gates, progress)
         )
-        outcome.failures += failures(store, measured, gates)
+        lasting = None if facts is None else step("evaluate", evaluate_lasting, store, facts, settings)
+        outcome.failures += failures(store, measured, lasting, gates)
         outcome.held = job.hold_on_fail and bool(outcome.failures)
         shown = step("hold", hold, store, changes) if outcome.held else store
         if job.hold_on_fail and not outcome.held:
@@ -151,6 +160,7 @@ def run_job(
             seconds=seconds.copy(),
             evaluation=measured and measured.summary,
             pareto=measured and measured.front,
+            lasting=lasting,
             failed_windows=outcome.failed_windows(),
         )
         return outcome

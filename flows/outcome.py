@@ -123,7 +123,9 @@ class Outcome:
                 "Dropped": _commonest(dropped, REASONS_SHOWN),
                 "Memories": f"{stored.memories:,} ({stored.added:,} new, {stored.removed:,} removed"
                 f"{_also({'superseded': stored.superseded})}, {stored.active:,} active)",
+                "Tiers": ", ".join(f"{count:,} {tier}" for tier, count in self.record["tiers"].items()),
                 "Stored": "" if share is None else f"{share:.0%} of the typed text",
+                "Lasting": _lasting(self.record["lasting"]),
                 **_recall(self.record["evaluation"]),
                 "Profiles": f"{files:,} ({self.profiles.changed:,} changed)" if (files := self.profiles.files) else "",
                 "Run": f"{self.run_id}{', held: the store is as it was' if self.held else ''}",
@@ -173,6 +175,17 @@ def _llm_lines(llm: LlmUsage) -> dict[str, str]:
     }
 
 
+def _lasting(measured: dict[str, Any] | None) -> str:
+    if not measured:
+        return ""
+    figures, details = (
+        ", ".join(f"{name} {value:.2f}" for name, value in measured["lasting"].items()),
+        measured["lasting_details"],
+    )
+    unknown = f" ({details['unknown']:,} labels are of unknown messages)" if details["unknown"] else ""
+    return f"{figures} on {details['facts']:,} facts{unknown}"
+
+
 def _recall(evaluation: dict[str, Any] | None) -> dict[str, str]:
     if not evaluation:
         return {}
@@ -180,7 +193,8 @@ def _recall(evaluation: dict[str, Any] | None) -> dict[str, str]:
     for mode, k in evaluation["k"].items():
         metric = f"recall@{k}"
         found, baseline = evaluation["metrics"][mode][metric], evaluation["baseline"][metric]
-        modes.append(f"{mode}@{k} {found:.2f} (keeping everything: {baseline:.2f})")
+        others = f"{evaluation['same_ranker'][mode][metric]:.2f} with the same ranker, {baseline:.2f} with plain search"
+        modes.append(f"{mode}@{k} {found:.2f} (keeping everything: {others})")
     unknown = evaluation["unknown_evidence"]
     return {
         "Recall": f"{', '.join(modes)} on {evaluation['questions']:,} questions",

@@ -34,6 +34,7 @@ class MainRecall(NamedTuple):
     metric: str
     value: float
     baseline: float
+    same_ranker: float | None  # release 0.1 did not measure it
 
     @property
     def name(self) -> str:
@@ -48,6 +49,7 @@ def record_run(
     seconds: dict[str, float],
     evaluation: dict[str, Any] | None,
     pareto: list[dict[str, Any]] | None,
+    lasting: dict[str, Any] | None = None,
     failed_windows: Sequence[dict[str, str]] = (),
     run_id: str | None = None,
     held_as: str | None = None,
@@ -71,10 +73,12 @@ def record_run(
         "seconds": seconds,
         "messages": totals["messages"],
         "active": totals["active"],
+        "tiers": {"lasting": totals["lasting"], "detail": totals["active"] - totals["lasting"]},
         "stored_share": totals["stored_share"],
         "reasons": {row["reason"]: row["sentences"] for row in reasons},
         "evaluation": evaluation,
         "pareto": pareto,
+        "lasting": lasting,
         "failed_windows": list(failed_windows),
     }
     write_record(new_record_file(store.root, run["run_id"]), run)
@@ -128,7 +132,8 @@ def main_recall(evaluation: dict[str, Any]) -> MainRecall:
     """Recall of the first mode at the number of memories that it returns. Any deeper, the baseline would have more."""
     mode, k = next(iter(evaluation["k"].items()))
     metric = f"recall@{k}"
-    return MainRecall(mode, metric, evaluation["metrics"][mode][metric], evaluation["baseline"][metric])
+    same_ranker = evaluation["same_ranker"][mode][metric] if "same_ranker" in evaluation else None
+    return MainRecall(mode, metric, evaluation["metrics"][mode][metric], evaluation["baseline"][metric], same_ranker)
 
 
 def changed_settings(before: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, list[Any]]:

@@ -94,6 +94,9 @@ class Head:
     landmarks: np.ndarray  # the `points` of the support vectors of `fact`
     landmark_weights: np.ndarray  # one for each, and for `fact` alone
     leniency: float = 1.0  # how much of `loss_cost` applies; a team's labels may ask for less
+    # A team's corrections to the selector's scores, for `models.leaning`. A head without labels has none.
+    worth_weights: np.ndarray | None = None
+    storable_weights: np.ndarray | None = None
 
     def logits(self, texts: Sequence[str], vectors: np.ndarray) -> np.ndarray:
         """Calibrated log-odds: of `fact`, and of each other label given that the text is a fact or junk."""
@@ -128,7 +131,8 @@ class Head:
             path.parent.mkdir(parents=True, exist_ok=True)
             with TemporaryDirectory(dir=path.parent) as scratch:
                 draft = Path(scratch, "weights.npz")
-                np.savez_compressed(draft, labels=LABELS, cues=list(CUES), **vars(self))
+                arrays = {name: value for name, value in vars(self).items() if value is not None}
+                np.savez_compressed(draft, labels=LABELS, cues=list(CUES), **arrays)
                 draft.replace(path)
         except OSError as error:
             raise MemsiftError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
@@ -138,7 +142,8 @@ class Head:
         """Read what `save` wrote. Nothing is unpickled."""
         try:
             with np.load(path, allow_pickle=False) as saved:
-                arrays: dict[str, Any] = {field.name: saved[field.name] for field in fields(cls)}
+                names = [field.name for field in fields(cls) if field.default is not None or field.name in saved]
+                arrays: dict[str, Any] = {name: saved[name] for name in names}
                 current = tuple(saved["labels"]) == LABELS and list(saved["cues"]) == list(CUES)
         except (OSError, ValueError, KeyError, EOFError, TypeError, BadZipFile):
             raise MemsiftError(f"{path} holds no scorer weights. Make them with `memsift train`.") from None

@@ -68,15 +68,16 @@ def scorer_identity(options: ScorerOptions) -> str:
 def load_scorer(options: ScorerOptions, encoder_options: EncoderOptions) -> Scorer:
     """The scorer that the settings choose, for vectors of the given encoder."""
     if options.backend == "head":
-        return _load_head(options.head, encoder_options)
+        return load_head(options.head, encoder_options)
     from memsift.models.nli import NliScorer
 
     if not options.nli_labels:
         return NliScorer(options.nli_model)
-    return NliScorer(options.nli_model, options.nli_labels, rest=_load_head(options.head, encoder_options))
+    return NliScorer(options.nli_model, options.nli_labels, rest=load_head(options.head, encoder_options))
 
 
-def _load_head(own: Path | None, encoder: EncoderOptions) -> Head:
+def load_head(own: Path | None, encoder: EncoderOptions) -> Head:
+    """A team's own head or the shipped one, for vectors of the given encoder."""
     head = Head.load(own or SHIPPED_HEAD)
     # A head of release 0.1.0 names its encoder as it was typed.
     if head.encoder == encoder.identity() or (own and located(head.encoder) == encoder.model):

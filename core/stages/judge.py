@@ -186,6 +186,8 @@ def _with_fingerprints(parts: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     selected = fingerprint(guarded, adapter_digest(SELECTOR))
     scored = fingerprint(selected, settings.encoder.resolved(), scorer_identity(settings.scorer))
     extracted = fingerprint(selected, settings.time, settings.extraction.model_dump(exclude={"min_confidence"}))
+    if settings.scorer.head:  # drafts carry the scores that a team's head corrects
+        extracted = fingerprint(extracted, scored)
     if settings.extraction.backend == "llm":  # the gate decides which windows are sent
         extracted = fingerprint(extracted, scored, settings.gate, model_identity(settings), settings.llm.window_chars)
     decided = fingerprint(scored, extracted, settings.gate, settings.extraction, adapter_digest(PAIRS))

@@ -9,7 +9,8 @@ import polars as pl
 from memsift.models import selector
 from memsift.models.adapter import adapter_digest, read_adapter
 from memsift.models.encoder import PIECE_CHARS, EncoderOptions, Vectors, load_encoder
-from memsift.models.scorer import load_scorer, scorer_identity
+from memsift.models.leaning import SCORES, leant
+from memsift.models.scorer import load_head, load_scorer, scorer_identity
 from memsift.settings import Settings, fingerprint
 from memsift.store.cache import Cache
 from memsift.transforms.english.tags import TAGS
@@ -98,7 +99,22 @@ def score(
     weighed = guarded.with_columns(replies=pl.col("question").is_not_null(), added=added)
     weighed = weighed.drop("question", "detail").join(weights, on=SENTENCE, how="left", maintain_order="left")
     labelled = _with_labels(root, guarded, settings)
-    return withhold(labelled.hstack(selection(weighed, enabled=settings.gate.enabled)), opted_out(weighed))
+    selected = labelled.hstack(selection(weighed, enabled=settings.gate.enabled))
+    return withhold(_with_leaning(root, selected, settings), opted_out(weighed))
+
+
+def _with_leaning(root: Path, scored: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    """The selector's scores as a team's own head corrects them."""
+    rows = scored.select((pl.col("worth").is_not_null() & pl.col("reason").is_null()).arg_true()).to_series()
+    if not settings.scorer.head or rows.is_empty():
+        return scored
+    head = load_head(settings.scorer.head, settings.encoder)
+    vectors = embed(root, scored["statement"].gather(rows), settings.encoder)
+    for name, weights in zip(SCORES, (head.worth_weights, head.storable_weights), strict=True):
+        if weights is not None:
+            corrected = leant(scored[name].gather(rows).to_numpy(), vectors, weights).round(3)
+            scored = scored.with_columns(scored[name].clone().scatter(rows, pl.Series(corrected, dtype=pl.Float32)))
+    return scored.with_columns(storable=pl.max_horizontal(SCORES))
 
 
 def _vectors(root: Path, encoder: EncoderOptions, prompt: str = "") -> Cache:

@@ -17,6 +17,7 @@ def junit(result: dict[str, Any]) -> str:
     suite = ElementTree.SubElement(root, "testsuite", counts, name="memsift eval")
     properties = ElementTree.SubElement(suite, "properties")
     figures = {f"{mode}:{name}": value for mode, its in result["metrics"].items() for name, value in its.items()}
+    figures |= {f"lasting_{name}": value for name, value in result.get("lasting", {}).items()}
     for name, value in {"stored_share": result["stored_share"], **figures}.items():
         ElementTree.SubElement(properties, "property", name=name, value=str(value))
     for check in checks:

@@ -1,4 +1,4 @@
-"""The baseline: every message that a person typed is kept, and found by BM25 and vectors, fused by rank."""
+"""The plain baseline: every message that a person typed is kept, and found by BM25 and vectors, fused by rank."""
 
 import numpy as np
 import polars as pl

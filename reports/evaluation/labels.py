@@ -8,26 +8,44 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from memsift.models.label_file import LABELLED
 from memsift.reports.database import query
 from memsift.reports.evaluation.sampling import LABEL_CHARS, STRATUM, labellable
 from memsift.reports.tuning.sweep import Thresholds, settings_table
 from memsift.settings import Settings, changed
+from memsift.stages.corrections import current_corrections
 from memsift.stages.decide import decide
 from memsift.stages.extract import extract
 from memsift.stages.guard import guard
 from memsift.stages.score import score
 from memsift.stages.split import split
+from memsift.store.snapshot import Snapshot, among
+from memsift.transforms.consolidation.corrections import OF_ONE, TIER_SAID, VERDICT
 from memsift.transforms.outcomes import SENTENCE
 from memsift.transforms.schemas import MESSAGES
 
 DRAWS = 4000
+_SAID = ("keep", "lasting")
 _VERDICT = ("keep", "outcome", "stage", "reason")
 
 
-def match_labels(sentences: pl.DataFrame, labels: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """`judged_sentences` with a column `keep`, and the labels that fit none of them. The last label of a sentence wins.
+def with_verdicts(store: Snapshot, labels: pl.DataFrame | None) -> pl.DataFrame | None:
+    """The store's verdicts as LABELLED, and then the given labels. None if there are neither."""
+    verdicts = current_corrections(store, OF_ONE, VERDICT.is_not_null())
+    if verdicts.is_empty():
+        return labels
+    said = store.read("decisions", among("message_id", verdicts["message_id"])).select(*SENTENCE, text="statement")
+    own = verdicts.group_by(SENTENCE).agg(keep=(VERDICT != "rejected").any(), lasting=(TIER_SAID == "lasting").any())
+    own = (
+        own.join(said, on=SENTENCE).with_columns(labels=None).sort(SENTENCE).select(*LABELLED).cast(pl.Schema(LABELLED))
+    )
+    return own if labels is None else pl.concat([own, labels])
 
-    A spreadsheet may have changed either the ids or the text, so each is tried.
+
+def match_labels(sentences: pl.DataFrame, labels: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """`judged_sentences` with the columns `keep` and `lasting`, and the labels that fit none of them.
+
+    The last label of a sentence wins. A spreadsheet may have changed either the ids or the text, so each is tried.
     """
 
     def plain(column: str) -> pl.Expr:
@@ -37,19 +55,19 @@ def match_labels(sentences: pl.DataFrame, labels: pl.DataFrame) -> tuple[pl.Data
     rest, found = labels.with_row_index("row").with_columns(plain=plain("text")), []
     for key in (("message_id", "plain"), SENTENCE, ("plain",)):
         # Of several sentences that read the same, the one with the label's own number is meant.
-        pairs = rest.select("row", "keep", *key, wanted="sentence").join(known, on=key)
+        pairs = rest.select("row", *_SAID, *key, wanted="sentence").join(known, on=key)
         pairs = pairs.sort(pl.col("sentence").ne_missing(pl.col("wanted")), *SENTENCE).unique("row", keep="first")
-        found.append(pairs.select("row", "keep", *SENTENCE))
+        found.append(pairs.select("row", *_SAID, *SENTENCE))
         rest = rest.join(pairs, on="row", how="anti", maintain_order="left")
     verdicts = pl.concat(found).sort("row").unique(SENTENCE, keep="last").drop("row")
-    unmatched = rest.unique("plain", keep="last", maintain_order=True).select("text", "keep")
+    unmatched = rest.unique("plain", keep="last", maintain_order=True).select("text", *_SAID)
     return sentences.join(verdicts, on=SENTENCE, how="left", maintain_order="left"), unmatched
 
 
 def guard_quality(sentences: pl.DataFrame, unmatched: pl.DataFrame, settings: Settings) -> dict[str, Any]:
     """Precision and recall of each reason for dropping, given the two results of `match_labels`."""
     labelled = sentences.drop_nulls("keep").select(_VERDICT)
-    if unmatched.height:
+    if (unmatched := unmatched.drop_nulls("keep")).height:
         labelled = pl.concat([labelled, _judge_alone(unmatched, settings).select(_VERDICT)])
     *guards, overall = query("guards", {"labelled": labelled}).to_dicts()
     return {
@@ -103,16 +121,22 @@ def _estimates(cells: pl.DataFrame) -> dict[str, Any]:
     return found
 
 
-def _judge_alone(labels: pl.DataFrame, settings: Settings) -> pl.DataFrame:
-    """Each text's outcome as the only message of a chat: kept if any sentence is, or else that of its longest."""
+def as_messages(labels: pl.DataFrame) -> pl.DataFrame:
+    """Each label's text as the only message of a chat."""
     row = pl.int_range(pl.len())
-    messages = labels.with_columns(
+    return labels.with_columns(
         **dict.fromkeys(("message_id", "source_id", "scope", "conversation_id", "part_id"), row),
         **dict.fromkeys(("speaker", "speaker_name", "role"), pl.lit("user")),
         position=0,
         sent_at=None,
+        utc_offset=None,
         trusted=False,
     ).cast(pl.Schema(MESSAGES))
+
+
+def _judge_alone(labels: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    """Each text's outcome without any context: kept if any sentence is, or else that of its longest."""
+    messages = as_messages(labels)
     settings = changed(settings, {"extraction.backend": "rules"})  # an evaluation sends no text to a language model
     with TemporaryDirectory(prefix="memsift-") as cache:
         scored = score(Path(cache), guard(split(messages, settings), settings), settings)

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from memsift.reports.evaluation.comparison import p_text
+from memsift.reports.evaluation import lasting_page
+from memsift.reports.evaluation.comparison import p_text, tests
 from memsift.reports.evaluation.gates import METRICS
 from memsift.reports.evaluation.recall import CUTOFFS, STAGES
 from memsift.reports.html.headlines import counted
@@ -15,6 +16,7 @@ Result = dict[str, Any]
 NEWLY_MISSED_SHOWN = 20
 NUMBERS_SHOWN = 10
 SHIFT_SHOWN = 0.005
+BASELINES = ("Keep all, same ranker", "Keep all, plain search")
 
 
 def sections(result: Result, *, misses: bool) -> Iterator[Section]:
@@ -29,13 +31,15 @@ def sections(result: Result, *, misses: bool) -> Iterator[Section]:
         if result["categories"]:
             yield _categories(result)
         yield _misses(result, listed=misses)
+    if "lasting" in result:
+        yield from lasting_page.sections(result, listed=misses)
     if "comparison" in result:
         yield _comparison(result, everything=misses)
     if "labels" in result:
         yield _guards(result["labels"])
     elif result["drift"] and result["drift"]["shifts"] and "comparison" not in result:
         yield _drift(result["drift"])
-    elif not result["metrics"]:
+    elif not result["metrics"] and "lasting" not in result:
         rows = [[reason, f"{count:,}", f"{count / judged:.1%}"] for reason, count in result["outcomes"].items()]
         no_drift = "No earlier run had other outcomes, so there is no drift to show."
         yield Section("Outcomes", [Table(("Reason", "Sentences", "Share"), rows), no_drift])
@@ -61,12 +65,19 @@ def warnings(result: Result) -> Iterator[str]:
         yield f"{counted(ambiguous, 'evidence id')} shared by several messages; any of those counts. Use `message_id`."
     if unscored := result.get("unscored_questions"):
         yield f"{counted(unscored, 'question')} not scored, for want of evidence or of any text."
+    if unknown := result.get("lasting_details", {}).get("unknown"):
+        yield f"{counted(unknown, 'lasting label')} of messages that the store lacks. Their facts count as missed."
+    if "comparison" in result:
+        if "lasting" in result and not result["comparison"]["lasting"]:
+            yield "the baseline shares no lasting label with this evaluation, so those figures are not compared."
+        if result["metrics"] and not result["comparison"]["modes"]:
+            yield "the baseline has no questions, so recall is not compared."
 
 
 def miss_rows(result: Result, *, newly: bool = False) -> list[list[str]]:
     """Number, modes, stage, message id and, with text, question and evidence of each miss, or each new one."""
     rows = []
-    for asked in result["per_question"]:
+    for asked in result.get("per_question", ()):
         modes = defaultdict(list)
         for miss in asked["misses"]:
             if newly and not miss.get("new"):
@@ -87,7 +98,11 @@ def _metrics(result: Result, mode: str) -> Section:
     k, minimum = result["k"][mode], result["min_score"]
     minimum = result["settings"].get(f"recall.{mode}_min_score") if minimum is None else minimum
     names = [*(f"recall@{cutoff}" for cutoff in CUTOFFS if cutoff < k), *(f"{metric}@{k}" for metric in METRICS)]
-    systems = ((result["metrics"][mode], result["intervals"][mode]), (result["baseline"], result["baseline_intervals"]))
+    systems = (
+        (result["metrics"][mode], result["intervals"][mode]),
+        (result["same_ranker"][mode], result["same_ranker_intervals"][mode]),
+        (result["baseline"], result["baseline_intervals"]),
+    )
     rows = [
         [name, *(cell for values, intervals in systems for cell in (f"{values[name]:.3f}", span(intervals[name])))]
         for name in names
@@ -97,7 +112,7 @@ def _metrics(result: Result, mode: str) -> Section:
         f"{mode.capitalize()} recall",
         [
             asked + (f" scoring {minimum:g} or more." if minimum else "."),
-            Table(("Metric", "memsift", "95% interval", "Keep everything", "95% interval"), rows),
+            Table(("Metric", *(cell for name in ("memsift", *BASELINES) for cell in (name, "95% interval"))), rows),
         ],
     )
 
@@ -110,10 +125,11 @@ def _categories(result: Result) -> Section:
             figures = (
                 f"{its['metrics'][mode][name]:.3f}",
                 span(its["intervals"][mode][name]),
+                f"{its['same_ranker'][mode][name]:.3f}",
                 f"{its['baseline'][name]:.3f}",
             )
             rows.append([*first, f"{mode}@{k}", *figures])
-    headers = ("Category", "Questions", "Mode", "Recall", "95% interval", "Keep everything")
+    headers = ("Category", "Questions", "Mode", "Recall", "95% interval", *BASELINES)
     return Section("By category", [Table(headers, rows, quoted=["Category"])])
 
 
@@ -141,20 +157,28 @@ def _comparison(result: Result, *, everything: bool) -> Section:
     comparison = result["comparison"]
     rows = [
         [
-            f"{mode} {test['metric']}",
+            name,
             f"{test['before']:.3f}",
             f"{test['now']:.3f}",
             f"{test['change']:+.3f}",
             span(test["interval"], "+.3f"),
             p_text(test["p_value"]),
-            f"{test['better']:,}",
-            f"{test['worse']:,}",
+            *(f"{test[side]:,}" if side in test else "" for side in ("better", "worse")),
         ]
-        for mode, test in comparison["modes"].items()
+        for name, test in tests(comparison).items()
     ]
     before, now = comparison["stored_share"], result["stored_share"]
     rows.append(["stored share", f"{before:.3f}", f"{now:.3f}", f"{now - before:+.3f}", "", "", "", ""])
     parts: list[str | Table] = [Table(("", "Before", "Now", "Change", "95% interval", "Test", "Better", "Worse"), rows)]
+    if comparison["modes"]:
+        asked = comparison["questions"]
+        others = f"; {asked['added']:,} added and {asked['removed']:,} removed are left out"
+        parts.append(
+            f"On {counted(asked['common'], 'question')} in common{others * bool(asked['added'] or asked['removed'])}."
+        )
+    if lasting := comparison["lasting"]:
+        others = f"; {counted(lasting['relabelled'], 'message')} with other labels left out"
+        parts.append(f"On {counted(lasting['facts'], 'fact')} in common{others * bool(lasting['relabelled'])}.")
     if comparison["changed_settings"]:
         parts.append(changes_table(comparison["changed_settings"]))
     if missed := miss_rows(result, newly=True):

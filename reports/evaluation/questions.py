@@ -33,7 +33,7 @@ _NEXT_VALUE = re.compile(r"[^\s,\ufeff]")
 def read_questions(path: Path, default_scope: str = "default") -> pl.DataFrame:
     """A native, LoCoMo or LongMemEval file as QUESTIONS, with a `key` that survives reordering."""
     rows = []
-    for place, item in _items(path):
+    for place, item in json_items(path, "--questions", _SHAPE):
         try:
             rows += [_row(question, default_scope) for question in _questions(item)]
         except WRONG_SHAPE:
@@ -50,13 +50,13 @@ def read_questions(path: Path, default_scope: str = "default") -> pl.DataFrame:
     return keyed.with_columns(key=digest("key", pl.int_range(pl.len()).over("key")))
 
 
-def _items(path: Path) -> Iterator[tuple[str, Any]]:
+def json_items(path: Path, flag: str, shape: str) -> Iterator[tuple[str, Any]]:
     """Each JSON value of the file, or each element of its list, with its place in words."""
     try:
         content = path.read_bytes()
         text = content.decode(json.detect_encoding(content))
     except OSError as error:
-        raise MemsiftError(f"Cannot read {path}: {error.strerror}. Check --questions.") from None
+        raise MemsiftError(f"Cannot read {path}: {error.strerror}. Check {flag}.") from None
     except UnicodeError:
         raise MemsiftError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     # An id such as Slack's 1768208598.954800 may be typed without quotes, and must keep its zeros.
@@ -67,7 +67,7 @@ def _items(path: Path) -> Iterator[tuple[str, Any]]:
             value, at = decoder.raw_decode(text, start.start())
         except (ValueError, RecursionError) as error:
             where = getattr(error, "lineno", line) if start[0] == "[" else line
-            raise MemsiftError(f"{path}, line {where}: not valid JSON. Write one {_SHAPE} on each line.") from None
+            raise MemsiftError(f"{path}, line {where}: not valid JSON. Write one {shape} on each line.") from None
         if isinstance(value, list):
             yield from ((f"item {number}", item) for number, item in enumerate(value, 1))
         else:
@@ -83,15 +83,16 @@ def _questions(item: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 def _row(question: dict[str, Any], default_scope: str) -> dict[str, Any]:
     evidence, answer = question["evidence"], question.get("answer")
-    ids = map(_text, evidence if isinstance(evidence, list) else [evidence])
+    ids = map(plain_text, evidence if isinstance(evidence, list) else [evidence])
     return {
-        "question": _text(question["question"]),
+        "question": plain_text(question["question"]),
         "evidence": list(dict.fromkeys(filter(None, ids))),
-        "scope": _text(question.get("scope")) or default_scope,
-        "answer": _text(str(answer) if isinstance(answer, list | dict) else answer),
-        "category": _text(question.get("category")) or None,
+        "scope": plain_text(question.get("scope")) or default_scope,
+        "answer": plain_text(str(answer) if isinstance(answer, list | dict) else answer),
+        "category": plain_text(question.get("category")) or None,
     }
 
 
-def _text(value: Any) -> str:
+def plain_text(value: Any) -> str:
+    """A JSON value as valid text, which is empty for a null."""
     return (label(value) or "").encode(errors="replace").decode()

@@ -14,6 +14,7 @@ from memsift.records import Mode
 from memsift.reports.database import query
 from memsift.reports.evaluation.keep_everything import search_messages
 from memsift.reports.evaluation.questions import SCORABLE
+from memsift.reports.evaluation.unfiltered import unfiltered
 from memsift.settings import Settings, differences, fingerprint
 from memsift.stages.progress import Progress, silent
 from memsift.store.snapshot import Snapshot, among
@@ -21,6 +22,7 @@ from memsift.transforms.search.terms import terms
 
 CUTOFFS = (1, 3, 5, 10)
 BASELINE = "keep_everything"
+SAME_RANKER = " over everything"  # after a mode's name
 # Where evidence can be lost, in the order of the pipeline, and the same in words.
 STAGES = {
     "never_ingested": "never ingested",
@@ -30,6 +32,7 @@ STAGES = {
     "not_extracted": "not extracted",
     "superseded": "superseded",
     "expired": "expired",
+    "rejected": "rejected by a person",
     "under_min_score": "under recall's minimum",
     "ranked_too_low": "ranked too low",
 }
@@ -38,7 +41,7 @@ _CITED = {"system": pl.String, "number": pl.Int64, "message_id": pl.String, "pla
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The result of asking a store questions. A system is a recall mode, or the keep-everything baseline."""
+    """The result of asking a store questions. A system is a recall mode, or one of the two baselines."""
 
     questions: pl.DataFrame  # those that were scored
     unscored: int
@@ -121,7 +124,15 @@ def evaluate(
     ]
     baseline = search_messages(store, asked, searcher.settings.encoder, cutoffs[-1])
     cited.append(baseline.with_columns(system=pl.lit(BASELINE)).select(*_CITED))
-    systems = [*modes, *map(_unlimited, modes), BASELINE]
+    with unfiltered(store, asked["scope"].unique().to_list(), searcher.settings) as everything:
+        same_ranker = Searcher(everything, settings)
+        for mode in modes:
+            found = _ask(
+                same_ranker, asked, evidence.clear(), Request("", mode=mode, k=k, min_score=min_score), progress
+            )
+            cited.append(found.with_columns(system=pl.lit(mode + SAME_RANKER)))
+    scored = [*modes, *(mode + SAME_RANKER for mode in modes), BASELINE]
+    systems = [*scored, *map(_unlimited, modes)]
     ranks = query("ranks", {"cited": pl.concat(cited), "evidence": evidence}, systems=systems)
 
     return Evaluation(
@@ -131,7 +142,7 @@ def evaluate(
         min_score=min_score,
         evidence=evidence,
         ranks=ranks.filter(among("system", list(depths))),
-        scores=query("question_scores", {"ranks": ranks.filter(among("system", [*modes, BASELINE]))}, cutoffs=cutoffs),
+        scores=query("question_scores", {"ranks": ranks.filter(among("system", scored))}, cutoffs=cutoffs),
         misses=_trace(store, asked, evidence, pl.concat(_missed(ranks, *each) for each in depths.items())),
         stored_share=stored_share(store),
     )
@@ -220,10 +231,16 @@ def _figures(means: pl.DataFrame) -> dict[str, Any]:
         for column in ("value", "interval")
     )
     baseline, baseline_intervals = values.pop(BASELINE), intervals.pop(BASELINE)
+    same_ranker, same_ranker_intervals = (
+        {name.removesuffix(SAME_RANKER): its.pop(name) for name in list(its) if name.endswith(SAME_RANKER)}
+        for its in (values, intervals)
+    )
     return {
         "questions": means["questions"][0],
         "metrics": values,
         "intervals": intervals,
+        "same_ranker": same_ranker,
+        "same_ranker_intervals": same_ranker_intervals,
         "baseline": baseline,
         "baseline_intervals": baseline_intervals,
     }

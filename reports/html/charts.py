@@ -14,7 +14,8 @@ from memsift.transforms.guards.decision import LABEL_GUARDS, SHORTEST_SHARE
 Figure = dict[str, Any]
 Trace = dict[str, Any]
 
-BASELINE = "keep everything"
+BASELINE = "keep all, plain search"
+SAME_RANKER = "keep all, same ranker"
 CATEGORIES_SHOWN = 10
 LABEL_CHARS = 30
 MARKED_RUNS = 40  # with more, a dot for each run hides the line
@@ -23,10 +24,13 @@ MARKED_RUNS = 40  # with more, a dot for each run hides the line
 TEAL, PALE_TEAL, BLUE, ORANGE, PURPLE, GREY, INK = (
     "#0f8b7e", "#8fd0c8", "#3b6fb6", "#e08a1e", "#8b6bb8", "#b4bcc6", "#1d2733"
 )  # fmt: skip
-STAGE_COLOURS = {None: TEAL, "rules": BLUE, "labels": ORANGE, "extraction": PURPLE}
+STAGE_COLOURS = {None: TEAL, "rules": BLUE, "labels": ORANGE, "selection": GREY, "extraction": PURPLE}
 MODE_COLOURS = {"cheap": TEAL, "heavy": BLUE, "auto": PURPLE, BASELINE: GREY}
-# Each reason code that comes from a threshold, with the setting that holds it.
+PALE_COLOURS = {"cheap": PALE_TEAL, "heavy": "#a9c1e4", "auto": "#cbbce0"}
+# The selector's scores, and each reason code that comes from a threshold, with the setting that holds it.
 THRESHOLDS = {
+    "worth": "gate.min_worth",
+    "storable": "gate.min_storable",
     "low_score": "gate.min_score",
     **{guard: f"gate.{guard}" for guard in LABEL_GUARDS},
     "low_confidence": "extraction.min_confidence",
@@ -38,8 +42,11 @@ def charts(contents: Contents) -> dict[str, Figure]:
     drawn = {"funnel": _funnel(contents)}
     if contents.types:
         drawn["types"] = _types(contents.types)
+        drawn["tiers"] = _tiers(contents.tiers)
+    if contents.lasting:
+        drawn["lasting"] = _lasting(contents.lasting["lasting_details"]["curve"])
     for guard, setting in THRESHOLDS.items():
-        if bins := [row for row in contents.scores if row["guard"] == guard]:
+        if setting in contents.settings and (bins := [row for row in contents.scores if row["guard"] == guard]):
             dynamic = guard == "low_score" and contents.settings["gate.dynamic"]
             drawn[f"scores-{guard}"] = _histogram(bins, contents.settings[setting], dynamic=dynamic)
     if run := contents.evaluated:
@@ -66,10 +73,14 @@ def _funnel(contents: Contents) -> Figure:
                 "Sentences": funnel["sentences"],
                 "past the rules": funnel["past_rules"],
                 "past the label scores": funnel["past_labels"],
+                "past the selector": funnel["past_selection"],
                 "past extraction": funnel["kept"],
             },
         ),
-        "memories": (TEAL, {"Memories": totals["memories"], "still active": totals["active"]}),
+        "memories": (
+            TEAL,
+            {"Memories": totals["memories"], "still active": totals["active"], "and lasting": totals["lasting"]},
+        ),
     }
     bars = []
     for unit, (colour, steps) in units.items():
@@ -90,6 +101,34 @@ def _types(types: list[Row]) -> Figure:
     )
     bars = [_bars(label, names, [row[column] for row in types], colour) for column, label, colour in parts]
     return _figure(bars, _axis("memories"), {"autorange": "reversed"}, barmode="stack")
+
+
+def _tiers(tiers: list[Row]) -> Figure:
+    parts = (("active", "active", TEAL), ("outdated", "superseded or expired", GREY), ("rejected", "rejected", ORANGE))
+    names = [f"{row['tier']} ({row['active']:,} active)" for row in tiers]
+    bars = [_bars(label, names, [row[column] for row in tiers], colour) for column, label, colour in parts]
+    return _figure(bars, _axis("memories"), {"autorange": "reversed"}, barmode="stack")
+
+
+def _lasting(curve: list[Row]) -> Figure:
+    def dots(name: str, points: list[Row], mode: str, **marker: object) -> Trace:
+        return {
+            "name": name,
+            "mode": mode,
+            "x": [point["found"] for point in points],
+            "y": [point["precision"] for point in points],
+            "customdata": [point["min_worth"] for point in points],
+            "hovertemplate": "gate.min_worth = %{customdata}<br>found %{x:.3f}, precision %{y:.3f}<extra></extra>",
+            "marker": marker,
+        }
+
+    traces = [
+        dots(
+            "other thresholds", [p for p in curve if p["found"] or p["precision"]], "lines+markers", color=TEAL, size=6
+        ),
+        dots("this store", [p for p in curve if p["current"]], "markers", color=ORANGE, size=13, symbol="diamond"),
+    ]
+    return _figure(traces, _axis("facts found", range=[0, 1.03]), _axis("precision", range=[0, 1.05]))
 
 
 def _histogram(bins: list[Row], threshold: float, *, dynamic: bool) -> Figure:
@@ -138,7 +177,7 @@ def _histogram(bins: list[Row], threshold: float, *, dynamic: bool) -> Figure:
 def _recall(evaluation: dict[str, Any]) -> Figure:
     """Recall at each cutoff, as far as each mode returns memories."""
 
-    def columns(name: str, values: dict[str, float], intervals: dict[str, Any], depth: int) -> Trace:
+    def columns(name: str, values: dict[str, float], intervals: dict[str, Any], depth: int, colour: str) -> Trace:
         metrics = [metric for k in range(1, depth + 1) if (metric := f"recall@{k}") in values]
         return {
             "type": "bar",
@@ -146,13 +185,18 @@ def _recall(evaluation: dict[str, Any]) -> Figure:
             "x": metrics,
             "y": [values[metric] for metric in metrics],
             "error_y": _whiskers([(values[metric], intervals[metric]) for metric in metrics]),
-            "marker": {"color": MODE_COLOURS[name]},
+            "marker": {"color": colour},
             "hovertemplate": "%{y:.3f}",
         }
 
     depths = evaluation["k"]
-    bars = [columns(mode, evaluation["metrics"][mode], evaluation["intervals"][mode], k) for mode, k in depths.items()]
-    bars.append(columns(BASELINE, evaluation["baseline"], evaluation["baseline_intervals"], max(depths.values())))
+    bars = []
+    for mode, k in depths.items():
+        bars.append(columns(mode, evaluation["metrics"][mode], evaluation["intervals"][mode], k, MODE_COLOURS[mode]))
+        if "same_ranker" in evaluation:
+            values, intervals = evaluation["same_ranker"][mode], evaluation["same_ranker_intervals"][mode]
+            bars.append(columns(f"keep all, {mode} ranker", values, intervals, k, PALE_COLOURS[mode]))
+    bars.append(columns(BASELINE, evaluation["baseline"], evaluation["baseline_intervals"], max(depths.values()), GREY))
     return _figure(bars, {}, {"range": [0, 1.02]})
 
 
@@ -163,12 +207,18 @@ def _categories(evaluation: dict[str, Any]) -> Figure:
     names = [f"{escape(name[:LABEL_CHARS], quote=False)} ({each['questions']:,})" for name, each in largest]
     systems = {
         mode: [(each["metrics"][mode][metric], each["intervals"][mode][metric]) for _, each in largest],
+        SAME_RANKER: [
+            (each["same_ranker"][mode][metric], each["same_ranker_intervals"][mode][metric])
+            for _, each in largest
+            if "same_ranker" in each
+        ],
         BASELINE: [(each["baseline"][metric], each["baseline_intervals"][metric]) for _, each in largest],
     }
     bars = [
-        _bars(name, names, [value for value, _ in estimates], MODE_COLOURS[name])
+        _bars(name, names, [value for value, _ in estimates], MODE_COLOURS.get(name, PALE_COLOURS[mode]))
         | {"error_x": _whiskers(estimates), "hovertemplate": "%{x:.3f}"}
         for name, estimates in systems.items()
+        if estimates
     ]
     return _figure(bars, _axis(metric, range=[0, 1.02]), {"autorange": "reversed", "dtick": 1})
 

@@ -10,6 +10,9 @@ from memsift.reports.runs import Run, changed_settings, main_recall
 
 RECALL_GAP = 0.02
 NOT_ENGLISH_SHARE = 0.2
+# Most of what people type is not worth keeping. A few messages may well be, though.
+PLAUSIBLE_SHARE, TELLING_MESSAGES = 0.65, 100
+LOW_PRECISION = 0.5
 
 
 @dataclass(frozen=True)
@@ -45,11 +48,21 @@ def cards(contents: Contents) -> Iterator[Card]:
         return Card(label, value, _change(totals[key], before.get(key), style), note)
 
     yield card("Messages", "messages", ",", f"in {counted(totals['conversations'], 'conversation')}")
-    yield card("Active memories", "active", ",", f"and {totals['memories'] - totals['active']:,} superseded or expired")
+    yield card(
+        "Active memories",
+        "active",
+        ",",
+        f"{totals['lasting']:,} lasting, {counted(totals['active'] - totals['lasting'], 'detail')}",
+    )
     yield card("Stored share", "stored_share", ".1%", "of the characters that people typed")
+    if contents.lasting and contents.is_current(contents.lasting):
+        figures, verdicts = contents.lasting["lasting"], contents.lasting["lasting_details"]["source"] == "labels"
+        note = f"with {figures['found']:.3f} of the facts found{', among the verdicts' * verdicts}"
+        yield Card("Lasting precision", f"{figures['precision']:.3f}", "", note)
     if run := contents.evaluated:
         recall, stale = main_recall(run["evaluation"]), f"on {run['time'][:10]}, before the store changed"
-        note = f"{recall.baseline:.3f} if everything is kept" if contents.is_current(run) else stale
+        same = "" if recall.same_ranker is None else f"{recall.same_ranker:.3f} with the same ranker, "
+        note = f"keeping all: {same}{recall.baseline:.3f} with plain search" if contents.is_current(run) else stale
         yield Card(recall.name, f"{recall.value:.3f}", _change(recall.value, _earlier_recall(contents), ".3f"), note)
     else:
         yield Card("Recall", "–", "", "not measured: no questions given")
@@ -82,12 +95,25 @@ def changes(contents: Contents) -> Iterator[str]:
     for name, (old, new) in changed_settings(was, run["settings"]).items():
         yield f"`{name}` went from {json.dumps(old)} to {json.dumps(new)}."
     if not (held or contents.is_current(run)):
-        yield "The store has changed since that run, through `add`, `forget`, `undo` or `ingest`."
+        yield "The store has changed since that run, through `add`, a correction, `forget`, `undo` or `ingest`."
 
 
 def alerts(contents: Contents) -> list[Alert]:
     """What needs attention, worst first."""
-    return [*_of_recall(contents), *_of_input(contents), *_of_decisions(contents)]
+    return [*_of_memories(contents), *_of_recall(contents), *_of_input(contents), *_of_decisions(contents)]
+
+
+def _of_memories(contents: Contents) -> Iterator[Alert]:
+    totals = contents.totals
+    telling = totals["typed"] >= TELLING_MESSAGES and 2 * totals["vouched_chars"] < totals["typed_chars"]
+    if telling and totals["stored_share"] > PLAUSIBLE_SHARE:
+        title = f"Memories take {totals['stored_share']:.0%} of the typed text, which is more than chats usually hold"
+        yield Alert(title, "`memsift review` shows whether it is junk, and `memsift tune` what to set.", "memories")
+    if (measured := contents.lasting) and contents.is_current(measured):
+        details, precision = measured["lasting_details"], measured["lasting"]["precision"]
+        if details["intervals"]["precision"][1] < LOW_PRECISION:
+            title = f"Only {precision:.0%} of {counted(details['memories'], 'lasting memory')} were worth keeping"
+            yield Alert(title, "`memsift tune` chooses `gate.min_worth` from the same labels.", "memories")
 
 
 def _of_recall(contents: Contents) -> Iterator[Alert]:
@@ -97,7 +123,7 @@ def _of_recall(contents: Contents) -> Iterator[Alert]:
     if (earlier := _earlier_recall(contents)) is not None and earlier - recall.value > RECALL_GAP:
         title = f"{recall.name} fell from {earlier:.3f} to {recall.value:.3f}"
         yield Alert(title, "`memsift eval` traces each miss to the stage that caused it.", "recall")
-    if (gap := recall.baseline - recall.value) > RECALL_GAP:
+    if (gap := max(recall.baseline, recall.same_ranker or 0) - recall.value) > RECALL_GAP:
         title = f"{recall.name} is {gap:.3f} lower than if everything were kept"
         yield Alert(title, "`memsift tune` shows what each threshold costs.", "recall")
     if unknown := run["evaluation"]["unknown_evidence"]:

@@ -27,11 +27,12 @@ def write_report(
     no_text: bool = False,
     evaluation: dict[str, Any] | None = None,
     pareto: list[dict[str, Any]] | None = None,
+    lasting: dict[str, Any] | None = None,
 ) -> Path:
     """Write the report. Unless an `evaluation` is given, recall comes from the last run that had questions."""
     now = datetime.now(UTC).isoformat(timespec="seconds")
     evaluated = {"time": now, "commit_id": store.manifest.commit_id, "evaluation": evaluation, "pareto": pareto}
-    contents = gather(store, text=not no_text, evaluated=evaluated)
+    contents = gather(store, text=not no_text, evaluated=evaluated | {"lasting": lasting})
     page = _templates().get_template("report.html")
     parts = page.generate(
         store=contents,

@@ -5,7 +5,7 @@ junk AS (SELECT count(*) FILTER (NOT keep) AS junk FROM labelled),
 counted AS (
     SELECT
         reason,
-        if(grouping(reason) = 0, arg_min(stage, list_position(['rules', 'labels', 'extraction'], stage)), NULL) AS stage,
+        if(grouping(reason) = 0, arg_min(stage, list_position(['rules', 'labels', 'selection', 'extraction'], stage)), NULL) AS stage,
         count(*) AS dropped,
         count(*) FILTER (keep) AS facts_lost
     FROM labelled
@@ -23,4 +23,4 @@ SELECT
     round(recall, 6) AS recall,
     if(junk > 0, wilson(recall, junk), NULL) AS recall_interval
 FROM shares
-ORDER BY list_position(['rules', 'labels', 'extraction'], stage) NULLS LAST, dropped DESC, reason
+ORDER BY list_position(['rules', 'labels', 'selection', 'extraction'], stage) NULLS LAST, dropped DESC, reason

@@ -2,6 +2,7 @@
 WITH chosen AS (
     SELECT unnest(min_by({'message_id': message_id, 'sentence': sentence}, hash(message_id, sentence), $count), recursive := true)
     FROM decisions
+    WHERE reason <> 'opted_out'
     GROUP BY reason
 )
 SELECT reason, message_id, detail, if(length(text) > $chars, left(text, $chars) || '…', text) AS text

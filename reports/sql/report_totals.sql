@@ -4,6 +4,7 @@ WITH said AS (
         count(*) AS messages,
         count(*) FILTER (role = 'user' OR trusted) AS typed,
         sum(length(text)) FILTER (role = 'user' OR trusted) AS typed_chars,
+        coalesce(sum(length(text)) FILTER (trusted OR added), 0) AS vouched_chars,
         count(DISTINCT (scope, conversation_id)) AS conversations,
         count(DISTINCT scope) AS scopes,
         min(sent_at)::DATE AS first_day,
@@ -14,6 +15,7 @@ stored AS (
     SELECT
         count(*) AS memories,
         count(*) FILTER (status = 'active') AS active,
+        count(*) FILTER (status = 'active' AND tier = 'lasting') AS lasting,
         coalesce(sum(length(text)) FILTER (status = 'active'), 0) AS active_chars
     FROM memories
 )

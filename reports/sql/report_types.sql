@@ -3,7 +3,7 @@ SELECT
     type,
     count(*) FILTER (status = 'active' AND trust = 'fact') AS active,
     count(*) FILTER (status = 'active' AND trust <> 'fact') AS hearsay,
-    count(*) FILTER (status <> 'active') AS outdated
+    count(*) FILTER (status IN ('superseded', 'expired')) AS outdated
 FROM memories
 GROUP BY type
 ORDER BY count(*) DESC, type

@@ -4,7 +4,7 @@ WITH
 told AS (
     -- A memory that was said twice cites only the sentences that the setting keeps.
     SELECT DISTINCT setting, memory_id, unnest(cites) AS message_id
-    FROM settings JOIN (FROM sentences SEMI JOIN rankings USING (memory_id)) AS ranked ON keeps(settings, ranked)
+    FROM settings JOIN (FROM sentences SEMI JOIN rankings USING (memory_id)) AS ranked ON corrected OR keeps(settings, ranked)
 ),
 replies AS (
     SELECT setting, number, min(place, $k) AS places

@@ -23,9 +23,11 @@ from memsift.transforms.ids import digest
 
 RECALL_MIN_SCORES = (0, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 UNRELATED_REQUESTS = 50
+# With fewer held-out questions, most memories have none, and removing them looks free.
+ENOUGH_QUESTIONS = 50
 _ROUNDING = 1e-6
 
-Verdict = Literal["confirmed", "uncertain", "refuted"]
+Verdict = Literal["confirmed", "uncertain", "too_few", "refuted"]
 
 
 @dataclass(frozen=True)
@@ -54,19 +56,20 @@ class Constraint:
             raise MemsiftError(f"No setting gives {self}: the {nearest}. Ease the constraint.")
         return met
 
-    def verdict(self, test: Paired, interval: list[float]) -> Verdict:
+    def verdict(self, test: Paired, interval: list[float], questions: int) -> Verdict:
         """Whether real recall on held-out questions meets it, misses it by what chance explains, or misses it clearly.
 
         Choosing the best of many settings on those questions would flatter it, so `within` is held to the one in force.
         """
+        met: Verdict = "confirmed" if questions >= ENOUGH_QUESTIONS else "too_few"
         if self.kind == "max_share":
-            return "confirmed"  # `tune` passes over a setting whose real share is too large
+            return met  # `tune` passes over a setting whose real share is too large
         value, at_best, least = (
             (test.change, test.interval[1], -self.limit)
             if self.kind == "within"
             else (test.now, interval[1], self.limit)
         )
-        return "confirmed" if value >= least - _ROUNDING else "uncertain" if at_best >= least else "refuted"
+        return met if value >= least - _ROUNDING else "uncertain" if at_best >= least else "refuted"
 
 
 def split(questions: pl.DataFrame) -> pl.DataFrame:
@@ -128,7 +131,11 @@ def tune(
             for point in points.drop("min_recall_score", "returned").iter_rows(named=True)
         ],
         "chosen": _changes(candidates[chosen], now),
-        "confirmation": {**real, "test": asdict(test), "verdict": constraint.verdict(test, real["chosen"]["interval"])},
+        "confirmation": {
+            **real,
+            "test": asdict(test),
+            "verdict": constraint.verdict(test, real["chosen"]["interval"], held_out.height),
+        },
         "recall_min_score": minimum,
         "recall_min_scores": [
             row

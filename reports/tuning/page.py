@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
+from memsift.reports.evaluation.lasting_page import curve_table
 from memsift.reports.html.headlines import counted
 from memsift.reports.pages import Section, Table, excerpt, span
+from memsift.reports.tuning.choice import ENOUGH_QUESTIONS
+from memsift.reports.tuning.worth import ENOUGH_FACTS
 
 Result = dict[str, Any]
 
@@ -15,7 +18,13 @@ UNCOVERED_SHARE = 0.1
 VERDICTS = {
     "confirmed": "Confirmed: the constraint holds in a real run.",
     "uncertain": "Not confirmed: on held-out questions it misses the constraint, by no more than chance explains.",
+    "too_few": f"Not confirmed: that takes {ENOUGH_QUESTIONS} held-out questions. It may drop facts unasked for.",
     "refuted": "Refuted: on held-out questions it clearly misses the constraint. It fitted the tuning half alone.",
+}
+LASTING_VERDICTS = {
+    "confirmed": "Confirmed: the gain is more than chance explains.",
+    "uncertain": "Not confirmed: chance could explain the gain.",
+    "too_few": f"Not confirmed: that takes {ENOUGH_FACTS} facts labelled lasting.",
 }
 
 
@@ -25,6 +34,8 @@ def sections(result: Result) -> Iterator[Section]:
         yield from _steps(result)
     if "points" in result:
         yield from (_front(result), _minimums(result), _choice(result))
+    if "lasting" in result:
+        yield _lasting(result["lasting"], written="points" not in result)
 
 
 def warnings(result: Result) -> Iterator[str]:
@@ -96,6 +107,25 @@ def _facts_lost_now(result: Result, now: Result) -> str:
         f"Going by {counted(result['labels']['used'], 'label')}, {now['facts_lost']:.0%} of the sentences worth "
         f"keeping are dropped now ({span(now['facts_lost_interval'], '.0%')}). The column Facts lost adds to that."
     )
+
+
+def _lasting(choice: Result, *, written: bool) -> Section:
+    basis = "the file" if choice["source"] == "file" else "labelled sentences, each standing for those of its worth"
+    parts: list[str | Table] = [
+        f"Going by {counted(choice['facts'], 'lasting fact')} of {basis}.",
+        curve_table(choice["curve"], choice["chosen"].get("gate.min_worth")),
+    ]
+    if not choice["chosen"]:
+        parts.append("No other value does better than the one in force on messages that it was not chosen on.")
+    else:
+        gain = f"{choice['gain']:+.3f} (95% interval {span(choice['gain_interval'], '+.3f')})"
+        parts += [
+            f"`{set_flags(choice['chosen'])}`",
+            f"On messages that it was not chosen on, choosing so moves F1 by {gain}.",
+            LASTING_VERDICTS[choice["verdict"]],
+            *([] if written else ["With questions, `--output` writes their choice. Leave them out to write this one."]),
+        ]
+    return Section("Precision against facts found", parts)
 
 
 def _front(result: Result) -> Section:

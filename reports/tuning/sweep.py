@@ -19,8 +19,10 @@ from memsift.reports.evaluation.questions import SCORABLE
 from memsift.reports.evaluation.recall import depth, find_evidence
 from memsift.reports.tuning.trial import trial
 from memsift.settings import Settings, as_built, changed, flat
+from memsift.stages.corrections import current_corrections
 from memsift.stages.progress import Progress, silent
 from memsift.store.snapshot import Snapshot, among
+from memsift.transforms.consolidation.corrections import OF_ONE
 from memsift.transforms.guards.decision import LABEL_GUARDS
 from memsift.transforms.outcomes import SENTENCE, apply_gate
 from memsift.transforms.schemas import TEXTS, Columns
@@ -130,6 +132,8 @@ def gather_scores(
         active = loose.read("memories", pl.col("status") == "active")
         memories = active.select("memory_id", chars=pl.col("text").str.len_chars())
         citations = loose.read("citations").join(memories, on="memory_id").select(*SENTENCE, "memory_id", "chars")
+        by_hand = current_corrections(loose, OF_ONE).select(*SENTENCE, corrected=True)
+        citations = citations.join(by_hand, on=SENTENCE, how="left")
         sentences = judged_sentences(store, settings).join(citations.unique(SENTENCE), on=SENTENCE, how="left")
         evidence = pl.DataFrame()
         if questions is not None:

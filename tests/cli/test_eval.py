@@ -69,11 +69,18 @@ def test_the_tables_show_each_miss_and_unknown_evidence_is_reported(home):
     done = home.call(
         "eval", "--questions", home.file(asked), "--mode", "cheap", "--misses", "--fail-under", "mrr@7=0.5"
     )
-    assert re.search(r"^recall@3 +0\.250 +0\.\d+–0\.\d+ +0\.\d+", done.stdout, re.MULTILINE)
+    assert re.search(r"^recall@3 +0\.250 +(0\.\d+–0\.\d+ +0\.\d+ +){2}", done.stdout, re.MULTILINE)
     assert re.search(r"never ingested +Which instrument does Ana play\? +typo", done.stdout)
     assert re.search(r"dropped by a guard: (\w+) +1\n(?s:.*)\1 .* Thanks so much", done.stdout)
     for warning in ("1 of 3 evidence ids unknown", "(question 1)", "1 question not scored", "-k asks for more"):
         assert warning in done.stderr
+
+
+def test_a_baseline_survives_other_questions(home):
+    asked = [{"question": text, "evidence": [f"id-{at}"]} for at, text in enumerate(FACTS)][2:]
+    questions = home.file([*asked, {"question": "Who?", "evidence": ["id-0"]}])
+    done = home.call(*home.ask, "--questions", questions, "--baseline", home.baseline)
+    assert "On 5 questions in common; 1 added and 2 removed are left out." in done.stdout
 
 
 def test_an_unchanged_store_meets_its_baseline(home):
@@ -129,6 +136,8 @@ def test_a_store_with_other_settings_can_be_the_baseline(home, worse):
         ("--questions QUESTIONS --junit QUESTIONS", 2, "would be overwritten"),
         ("--questions QUESTIONS --fail-under recall=0.5", 2, "METRIC@K=X"),
         ("--fail-under recall@3=0.5", 2, "needs questions"),
+        ("--fail-under lasting_f1=0.5", 2, "needs labels"),
+        ("--baseline BASELINE", 2, "needs questions or labels"),
         ("--min-score 0", 2, "needs questions"),
         ("--borderline OTHERS", 1, "may hold labels"),
         ("--borderline new.csv --no-text", 2, "writes chat text"),
@@ -181,7 +190,7 @@ def test_borderline_labels_come_back_from_a_spreadsheet(cli, demo_store, delimit
     assert (labels["keep"] + labels["drop"], labels["not_in_store"]) == (90, 0)
     assert (labels["overall"]["precision"], labels["overall"]["recall"]) == (1, 1)
     assert f"{rows[0]['message_id']},{rows[0]['sentence']}" not in Path("more.csv").read_text(encoding="utf-8")
-    assert re.search(r"low_score +\d+ +0 +1\.00", cli("eval", *flags).stdout)
+    assert re.search(r"all +\d+ +0 +1\.00", cli("eval", *flags).stdout)
     assert team_labels(Path("saved.csv"), Settings().secrets).height > 70
     tuned = cli("tune", *flags)
     assert ("by 90 labels" in tuned.stdout, "`--sample FILE` draws from all" in tuned.stderr) == (True, True)

@@ -2,6 +2,7 @@ import re
 import shlex
 from itertools import product
 
+import polars as pl
 import pytest
 import typer
 from typer.testing import CliRunner
@@ -37,10 +38,33 @@ def test_a_teams_labels_change_what_is_stored(new_chat, tmp_path):
     assert shipped < refitted
 
     messages = [{"text": "Pallet 58 was scanned at dock D"}, {"text": "My niece plays the harp"}]
-    before.run(messages)
-    after.run(messages, *shlex.split(re.search(r"--set .*", report)[0]))
+    before.run(messages, "--set", "gate.min_storable=0")
+    after.run(messages, "--set", "gate.min_storable=0", *shlex.split(re.search(r"--set .*", report)[0]))
     assert len(before.texts()) == 2
     assert ["harp" in text for text in after.texts()] == [True]
+
+
+def test_labels_of_the_tier_move_it_without_refitting(chat, tmp_path, monkeypatch):
+    monkeypatch.delattr(training, "fit")
+    pets = [
+        f"I have a {pet} called {name}" for pet, name in product(("cat", "dog", "rabbit"), ("Bo", "Pip", "Max", "Lu"))
+    ]
+    labels, weights = tmp_path / "labels.csv", tmp_path / "head.npz"
+    labels.write_text("\n".join(["text,tier", *(f"{t},detail" for t in pets), *(f"{t},lasting" for t in FACTS)]))
+    chat.run(
+        [row for line in ("ana: I have a hamster called Zed.", "ana: My niece is a vegan.") for row in chat.rows(line)]
+    )
+
+    def tiers():
+        return chat.api.table("memories").sort(pl.col("text").str.contains("hamster"))["tier"].to_list()
+
+    assert tiers() == ["lasting", "lasting"]
+    report = chat.call("train", "--labels", labels, "--output", weights).stdout
+    assert "On 9 sentences that should be lasting and 12 that should not" in report
+    chat.call("run", "--direct", "--set", f"scorer.head={weights}")
+    assert tiers() == ["lasting", "detail"]
+    chat.call("run", "--direct")
+    assert tiers() == ["lasting", "lasting"]
 
 
 def test_without_labels_it_fits_the_shipped_examples(tmp_path):

@@ -51,6 +51,7 @@ def test_the_written_settings_give_the_confirmed_figures(cli, store):
     assert real["questions"] == result["questions"]["held_out"]
     assert real["metrics"]["cheap"]["recall@3"] == confirmed["recall"]
     assert real["stored_share"] == confirmed["stored_share"] <= 0.5
+    assert result["confirmation"]["verdict"] == "too_few"
 
 
 def test_a_choice_that_fits_only_the_tuning_half_is_refuted_and_not_written(cli):
@@ -110,6 +111,17 @@ def test_refusals(cli, store, flags, code, message):
     done = cli("tune", *flags.split())
     assert (done.exit_code, done.stdout, message in done.stderr) == (code, "", True)
     assert contents(store.parent) == before
+
+
+def test_what_a_speaker_opted_out_of_is_in_no_sample_starter_or_report(chat):
+    lines = ("ana: I play the cello in a string quartet.", "ana: <private>I owe the bank a fortune.</private>")
+    chat.run([row | {"id": f"id-{at}"} for at, line in enumerate(lines) for row in chat.rows(line)])
+    chat.call("tune", "--sample", "sample.csv")
+    for text in (Path("sample.csv").read_text(encoding="utf-8"), chat.call("questions").stdout):
+        assert ("cello" in text, "fortune" in text or "withheld" in text) == (True, False)
+    assert "[withheld]" not in (chat.path / "report.html").read_text(encoding="utf-8")
+    chat.call("questions", "--matching", "fortune", exit_code=1)
+    chat.call("questions", "id-1", exit_code=1)
 
 
 def test_questions_start_from_any_message_and_are_read_back(cli):

@@ -37,6 +37,14 @@ def test_only_a_fall_beyond_chance_fails(lost, gained, passed):
     assert [check.passed for check in regressions(compare(Baseline(**before), now))] == [passed]
 
 
+def test_only_the_questions_in_common_are_compared():
+    before, now = result([1], [1], [None]), result([None], [1], [1], [None])
+    del before["per_question"][0], now["per_question"][2]
+    comparison = compare(Baseline(**before), now)
+    assert comparison["questions"] == {"common": 1, "added": 2, "removed": 1}
+    assert (comparison["modes"]["cheap"]["before"], comparison["modes"]["cheap"]["now"]) == (1, 1)
+
+
 def test_a_question_that_swaps_its_evidence_is_newly_missed():
     now = result([None, 9, 2], [None])
     test = compare(Baseline(**result([None, 1, None], [None])), now)["modes"]["cheap"]

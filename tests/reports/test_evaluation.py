@@ -85,12 +85,12 @@ def traced(new_chat):
     chat, key = new_chat(), "ghp_" + "".join(random.Random(0).choices("abcdefXYZ0123456789", k=36))
     said = {
         "stored": "ana: I play the cello in a string quartet.",
-        "old": "2025-01-10 ana: I live in Lisbon.",
-        "new": "ana: I moved to Berlin last month, and I live in Berlin now.",
+        "old": "2025-01-10 ana: I love coffee.",
+        "new": "ana: I don't like coffee anymore.",
         "secret": f"ana: I keep three goats on my farm in the mountains. My deploy token is {key}",
         "guard": "ana: Thanks so much, have a great day!",
         "assistant": "assistant: The capital of Peru is Lima.",
-        "question": "ana: Does anybody know where my sister parked the blue van on Tuesday?",
+        "question": "ana: How long does an egg take to boil?",
     }
     twins = [row | {"id": "twin"} for line in ("ben: I own a red tractor.", "ben: ok") for row in chat.rows(line)]
     chat.run([*(row | {"id": id} for id, line in said.items() for row in chat.rows(line)), *twins])
@@ -111,7 +111,7 @@ def test_each_miss_is_traced_to_its_stage(traced):
         "late": "not_judged",
         "guard": "guard",
         "assistant": "guard",
-        "question": "not_extracted",
+        "question": "guard",
         "old": "superseded",
         "new": "ranked_too_low",
         "secret": "ranked_too_low",
@@ -123,6 +123,11 @@ def test_each_miss_is_traced_to_its_stage(traced):
     assert (summary["unknown_evidence"], sum(summary["misses"]["cheap"].values())) == (1, 8)
     assert summary["metrics"]["cheap"]["recall@1"] == pytest.approx(1 / 9, abs=1e-6)
     assert summary["baseline"]["recall@10"] == pytest.approx(7 / 9, abs=1e-6)  # all that a person typed
+
+
+def test_the_same_ranker_finds_what_filtering_dropped(traced):
+    summary = traced("How long to boil an egg?", ["question"], k=1, min_score=0).summary()
+    assert (summary["metrics"]["cheap"]["recall@1"], summary["same_ranker"]["cheap"]["recall@1"]) == (0, 1)
 
 
 def test_the_sentence_with_the_answer_is_blamed_and_not_its_stored_neighbour(traced):

@@ -6,6 +6,7 @@ from memsift.reports.html.headlines import alerts, cards, changes
 SETTINGS = {"gate.min_score": 0.75}
 REASONS = {"accepted": 400, "low_score": 600}
 TOTALS = {"messages": 500, "conversations": 9, "memories": 310, "active": 300, "stored_share": 0.5}
+TOTALS |= {"lasting": 100, "typed": 400, "typed_chars": 30_000, "vouched_chars": 0}
 FUNNEL = {"judged_messages": 500, "sentences": 1000, "past_rules": 1000, "not_english": 0}
 
 
@@ -55,6 +56,8 @@ WITH_SECRETS = REASONS | {"secret": 2}
         (store(totals={"memories": 0}), "No message became a memory"),
         (store(run(), reasons=WITH_SECRETS), "2 new sentences held a secret"),
         (store(run("old"), run(), reasons=WITH_LOGS), "20% of the new sentences are `log_output`, against 0%"),
+        (store(totals={"stored_share": 0.8}), "take 80% of the typed text"),
+        (store(run(evaluation=evaluation() | {"same_ranker": {"cheap": {"recall@3": 0.9}}})), "is 0.100 lower"),
         (store(funnel={"not_english": 300}), "30% of the sentences"),
     ],
 )
@@ -67,6 +70,8 @@ def test_what_needs_attention(contents, title):
     "contents",
     [
         pytest.param(store(), id="no run"),
+        pytest.param(store(totals={"stored_share": 1.1, "vouched_chars": 29_000}), id="trusted input is stored whole"),
+        pytest.param(store(totals={"stored_share": 1.1, "typed": 5}), id="a few messages may all be facts"),
         pytest.param(store(run(evaluation=evaluation())), id="the baseline is only ahead with more results"),
         pytest.param(
             store(run("old", evaluation=evaluation(1, digest="other")), run(evaluation=evaluation())),

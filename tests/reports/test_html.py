@@ -21,6 +21,7 @@ SAID = [
     ("user", "thanks a lot!"),
     ("assistant", f"{SCRIPT} <!-- Quillon"),
 ]
+STAGES = ("rules", "labels", "selection", "extraction")
 PRIVATE = ("Quillon", "glassblower", "lingonberries", "Zenobia", "zquist", "tenant-", "window.ran")
 
 
@@ -58,8 +59,9 @@ def marked_up_store(cli, tmp_path_factory):
             {"question": "Who was thanked?", "evidence": ["m3"], "scope": "tenant-a", "category": "</script><b>"},
         ],
     )
+    facts = write_lines(folder / "lasting.jsonl", [{"id": "m2", "memory": SCRIPT, "words": ["lingonberries"]}])
     for _ in range(2):
-        done = cli("run", chat, "--direct", "--questions", questions, "--store", folder / "store")
+        done = cli("run", chat, "--direct", "--questions", questions, "--lasting", facts, "--store", folder / "store")
         assert done.exit_code == 0, done.stderr
     return Snapshot.open(folder / "store")
 
@@ -83,6 +85,7 @@ def test_in_a_browser_charts_are_drawn_offline_and_text_stays_text(browser, mark
 
     names = set(figures(report))
     assert names >= {"funnel", "types", "recall", "pareto", "misses", "categories", "scores-low_score", "trend-size"}
+    assert names >= {"tiers", "lasting", "scores-worth", "scores-storable"}
     page.wait_for_selector('[data-chart="trend-time"] .point')  # the last to be drawn
     with_marks = page.locator("[data-chart]:has(.point)").evaluate_all("all => all.map(chart => chart.dataset.chart)")
     assert set(with_marks) == names
@@ -121,8 +124,13 @@ def test_the_charts_reconcile_with_the_tables(demo_store, tmp_path):
     messages, sentences, stored = (bars["x"] for bars in drawn["funnel"]["data"])
     assert messages == [store.count("messages"), store.count("messages", pl.col("role") == "user")]
     assert sentences[0] == decisions.height
-    assert list(-pl.Series(sentences).diff()[1:]) == [dropped[stage] for stage in ("rules", "labels", "extraction")]
-    assert stored == [memories.height, memories.filter(status="active").height]
+    assert list(-pl.Series(sentences).diff()[1:]) == [dropped.get(stage, 0) for stage in STAGES]
+    active = memories.filter(status="active")
+    assert stored == [memories.height, active.height, active.filter(tier="lasting").height]
+    assert drawn["tiers"]["data"][0]["x"] == [active.filter(tier=tier).height for tier in ("lasting", "detail")]
+    assert sum(drawn["scores-worth"]["data"][1]["y"]) == decisions.filter(tier="detail").drop_nulls("worth").height
+    page = html.unescape(without_plotly(tmp_path / "report.html"))
+    assert memories.filter(status="superseded").sort("valid_until")["text"][-1] in page.partition('id="superseded"')[2]
     assert sum(sum(bars["x"]) for bars in drawn["types"]["data"]) == memories.height
 
     scored = decisions.filter(pl.col("rule_reason").is_null(), pl.col("phatic").is_not_null())

@@ -9,8 +9,10 @@ from memsift.reports.tuning.sweep import current
 from memsift.settings import Settings, changed
 from memsift.transforms.guards.decision import LABEL_GUARDS
 
-SETTINGS = changed(Settings(), {"gate.min_score": 0.75, "gate.phatic": 0.8, "extraction.min_confidence": 0.4})
-NOTHING = pl.DataFrame(schema={"text": pl.String, "keep": pl.Boolean})
+SETTINGS = changed(
+    Settings(), {"gate.min_score": 0.75, "gate.phatic": 0.8, "gate.min_storable": 0.1, "extraction.min_confidence": 0.4}
+)
+NOTHING = pl.DataFrame(schema={"text": pl.String, "keep": pl.Boolean, "lasting": pl.Boolean})
 
 
 def sentences(**columns):
@@ -22,12 +24,13 @@ def sentences(**columns):
         "statement": pl.format("sentence {}", row),
         "stage": pl.lit(None, pl.String),
         **{name: pl.lit(value) for name, value in {"outcome": "kept", "reason": "accepted", "viable": True}.items()},
-        **dict.fromkeys(("asked", "score", "confidence", "fact"), 1.0),
-        "exempt": False,
+        **dict.fromkeys(("asked", "score", "confidence", "fact", "worth", "storable"), 1.0),
+        **dict.fromkeys(("exempt", "chosen", "lasting_only"), False),
         "threshold": 0.75,
         **dict.fromkeys(LABEL_GUARDS, 0.0),
     }
-    return given.with_columns(**{name: value for name, value in usual.items() if name not in given})
+    known = given.with_columns(**{name: value for name, value in usual.items() if name not in given})
+    return known.with_columns(head=pl.when(False).then(pl.struct(pl.all())))
 
 
 def test_precision_and_recall_of_each_guard():
@@ -63,9 +66,9 @@ def test_a_label_is_found_by_its_ids_or_its_text():
         ("moved", False, None, "4", 7),  # the message was split in another way
         ("elsewhere", True, None, None, None),
     ]
-    matched, rest = match_labels(known, pl.DataFrame(labels, LABELLED, orient="row"))
+    matched, rest = match_labels(known, pl.DataFrame([(*row, None) for row in labels], LABELLED, orient="row"))
     assert matched["keep"].to_list() == [None, False, True, True, False, None]
-    assert rest.rows() == [("elsewhere", True)]
+    assert rest.rows() == [("elsewhere", True, None)]
 
 
 def test_borderline_sentences_are_those_that_a_small_move_would_flip():

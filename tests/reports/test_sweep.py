@@ -111,4 +111,5 @@ def test_an_impossible_constraint_names_the_nearest(kind, limit, nearest):
 def test_held_out_recall_can_refute_a_choice(change, verdict):
     test, now = Paired(0.8, 0.8 + change, change, (change - 0.04, change + 0.04), 1, 0, 1), 0.8 + change
     for constraint in (Constraint("within", 0.01), Constraint("min_recall", 0.79)):
-        assert constraint.verdict(test, [now - 0.04, now + 0.04]) == verdict
+        assert constraint.verdict(test, [now - 0.04, now + 0.04], 200) == verdict
+        assert constraint.verdict(test, [now - 0.04, now + 0.04], 7) == verdict.replace("confirmed", "too_few")

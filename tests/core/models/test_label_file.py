@@ -82,3 +82,30 @@ def test_bad_files_name_the_cause_and_quote_nothing(read, content, cause):
 def test_a_missing_file(tmp_path):
     with pytest.raises(MemsiftError, match="Cannot read"):
         read_labels(tmp_path / "absent.csv")
+
+
+@pytest.mark.parametrize("top", ["sep=;\r\n", "Our labels, June;;\r\n;;\r\n", 'sep=;\r\n"A title, with text"\r\n'])
+def test_a_sep_line_and_title_rows_are_passed_over(tmp_path, top):
+    path = tmp_path / "labels.csv"
+    path.write_text(f"{top}Text;Keep\r\nI keep bees, and hens;yes\r\nhello;no\r\n", encoding="utf-8-sig", newline="")
+    assert read_labels(path).select("text", "keep").rows() == [("I keep bees, and hens", True), ("hello", False)]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("text,lasting\na,yes\nb,no\nc,", [(True, True), (None, False)]),
+        ("text,tier\na,Lasting\nb,detail\nc,none", [(True, True), (True, False), (False, False)]),
+        ("text,keep,lasting\na,yes,\nb,no,\nc,yes,no", [(True, None), (False, False), (True, False)]),
+        ("text,outcome,tier,keep\na,kept,lasting,no\nb,kept,detail,", [(False, False)]),  # an export of the decisions
+    ],
+)
+def test_labels_of_the_tier(tmp_path, content, expected):
+    (path := tmp_path / "labels.csv").write_text(content)
+    assert read_labels(path).select("keep", "lasting").rows() == expected
+
+
+def test_what_is_lasting_cannot_be_dropped(tmp_path):
+    (path := tmp_path / "labels.csv").write_text("sep=,\ntext,keep,lasting\na,no,yes")
+    with pytest.raises(MemsiftError, match="line 3: keep, lasting and tier disagree"):
+        read_labels(path)
