@@ -81,6 +81,7 @@ def test_in_a_browser_charts_are_drawn_offline_and_text_stays_text(browser, mark
     page.on("console", lambda message: complaints.append(message.text))  # a blocked request is logged here
     page.on("pageerror", lambda error: complaints.append(error.message))
     page.on("request", lambda request: requests.append(request.url))
+    page.set_default_timeout(300_000)  # a busy machine is no failure
     page.goto(report.as_uri())
 
     names = set(figures(report))

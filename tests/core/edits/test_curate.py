@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -184,3 +185,15 @@ def test_refusals(plain, call, error, message):
     with pytest.raises(error, match=message):
         call(memsift.open_store(plain.path))
     assert not plain.api.table("memories").select(pl.any_horizontal("pinned", "edited").any()).item()
+
+
+def test_corrections_of_a_store_of_release_0_1_outlast_its_upgrade(new_chat):
+    chat = new_chat()
+    shutil.copytree(Path(__file__).parents[2] / "fixtures" / "format-1" / "store", chat.path)
+    porto, bees = (next(m.memory_id for m in chat.api.memories() if word in m.text) for word in ("Porto", "bees"))
+    chat.api.edit(porto, EDITED)
+    chat.call("run", "--direct", "--set", "gate.phatic=0")
+    assert bees in chat.call("diff", "--json").stdout
+    chat.api.pin(bees)
+    now = {memory.memory_id: memory.text for memory in chat.api.memories()}
+    assert (now[porto], "bees" in now[bees]) == (EDITED, True)
