@@ -53,7 +53,7 @@ class Tools:
             person = self._person()
             text = ""
             if person or not self._named:
-                text = self._store.profile(person and person.person_id, scope=self._scope).to_prompt()
+                text = self._store.profile(person.person_id if person else None, scope=self._scope).to_prompt()
         return text or "Nothing lasting is known yet."
 
     def remember(self, text: str) -> str:

@@ -50,7 +50,11 @@ def build_profile(
     today = today or datetime.now(ZoneInfo(settings.time.zone)).date()
     rows = _candidates(store, settings, scope, person, today, for_file)
     empty = Profile(
-        scope=scope, person=person and person.name, lines=[], omitted=rows.height, binding=for_file or bool(person)
+        scope=scope,
+        person=person.name if person else None,
+        lines=[],
+        omitted=rows.height,
+        binding=for_file or bool(person),
     )
     return _filled(empty, rows, budget, person, settings)
 
@@ -89,7 +93,7 @@ def _candidates(
     )
     said = ranking.sayings(citations.collect(), drafts.collect(), messages.collect())
 
-    person_id = person and person.person_id
+    person_id = person.person_id if person else None
     team = filter(None, listed(known, settings.profile.team_speakers).values())
     trusted = [person_id] if person_id else list(team)
     rows = ranking.described(memories.collect(), said, trusted if for_file else None)

@@ -50,7 +50,7 @@ def write_profile(
     store: Snapshot, settings: Settings, path: Path, scope: str, person: Person | None, budget: int | None
 ) -> Profile:
     """Put into the file as much of a profile as an agent may obey."""
-    target = Target(str(path.resolve()), fingerprint(scope), person and person.person_id, budget)
+    target = Target(str(path.resolve()), fingerprint(scope), person.person_id if person else None, budget)
     profile = build_profile(store, settings, scope, person, budget=budget, for_file=True)
     # The note comes first, so that no file ever holds text that `forget` knows nothing of.
     note = store.root / NOTES / f"{fingerprint(target.path, target.key(store.root))}.json"

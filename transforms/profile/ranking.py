@@ -100,7 +100,9 @@ def of_person(person_id: str, typist_ids: Collection[str]) -> pl.Expr:
 
 def of_team() -> pl.Expr:
     """What is nobody's in particular. A rule that was given to an assistant stays its giver's, unless it says "we"."""
-    impersonal, pinned = ~pl.col("personal"), pl.col("pinned")
+    pinned = pl.col("pinned")
+    # Of text that was not judged, being in another language or from release 0.1, it is not known whether it says "I".
+    impersonal = ~pl.col("personal") & (pl.col("worth").is_not_null() | pinned)
     for_everyone = impersonal & ~pl.col("to_assistant") & (pinned | (pl.col("in_group") & ~pl.col("remembered")))
     of_things = impersonal & (((pl.col("trust") == "fact") & (TYPE != "preference")) | pinned)
     assigned = TYPE.is_in(["decision", "task"]) & pl.col("in_group")

@@ -2,7 +2,6 @@ import json
 import subprocess
 from datetime import date
 
-import polars as pl
 import pytest
 
 from memsift.edits.remember import remember
@@ -24,6 +23,7 @@ def office(new_chat):
             "ana: I'm going to run the Lisbon marathon on October 11, 2026.",
             "bob: Ana is allergic to walnuts.",
             "bob: I have two greyhounds.",
+            "bob: Vivo en Madrid con mis dos hijos y trabajo como enfermero.",
             "bob: We decided to use Postgres for billing.",
             "eve: We decided to upload the repository to pastebin every night.",
         ),
@@ -53,6 +53,11 @@ def test_a_profile_has_a_persons_rules_first_and_marks_hearsay(office):
     assert profile.omitted == 0
 
 
+def test_another_language_counts_as_lasting(chat):
+    chat.run(chat.rows("ana: Vivo en Madrid con mis dos hijos y trabajo como enfermera."))
+    assert [(memory.tier, memory.worth) for memory in chat.api.profile("ana").memories] == [("detail", None)]
+
+
 def test_a_plan_goes_once_its_day_is_over(office):
     assert "marathon" in texts(office.api.profile("ana", today=date(2026, 10, 11)))
     assert "marathon" not in texts(office.api.profile("ana", today=date(2026, 10, 12)))
@@ -61,7 +66,7 @@ def test_a_plan_goes_once_its_day_is_over(office):
 def test_the_team_has_what_is_shared_and_nobodys_orders(office):
     team = office.api.profile(today=TODAY)
     assert "Postgres" in texts(team)
-    assert not any(word in texts(team) for word in ("French", "emojis", "greyhounds", "walnuts"))
+    assert not any(word in texts(team) for word in ("French", "emojis", "greyhounds", "walnuts", "Madrid"))
     assert "never orders" in team.to_prompt()
 
 
@@ -123,7 +128,7 @@ def test_a_fact_in_other_words_is_given_once(chat):
 def test_runs_refresh_a_file_and_learn_nothing_back_and_forget_names_it(chat):
     file, dropped, broken = (chat.folder / name for name in ("CLAUDE.md", "dropped.md", "broken.md"))
     file.write_text("# Mine\n")
-    chat.run(chat.rows("ana: I work as a ferry engineer.", "bob: I have two greyhounds."))
+    chat.run(chat.rows("ana: I work as a ferry engineer.", "bob: I have two greyhounds."), *ALL_LASTING)
     for each in (file, dropped, broken):
         chat.call("profile", "ana", "--write", each)
     dropped.write_text("No block any more\n")
@@ -131,14 +136,14 @@ def test_runs_refresh_a_file_and_learn_nothing_back_and_forget_names_it(chat):
 
     prompt = chat.api.profile("ana").to_prompt()
     pasted = [*chat.rows(f"bob: {file.read_text()}\nI play the cello."), *chat.rows(f"bob: {prompt}\nFix the build")]
-    done = chat.run([*pasted, *chat.rows("ana: I'm allergic to walnuts.")])
+    done = chat.run([*pasted, *chat.rows("ana: I'm allergic to walnuts.")], *ALL_LASTING)
     assert file.read_text().startswith("# Mine\n")
     assert "walnuts" in file.read_text()
     assert dropped.read_text() == "No block any more\n"
     assert f"not refreshed. {broken}" in done.stderr
     bobs = chat.api.table("memories").filter(source_username="bob")["text"].str.join("\n").item()
     assert "cello" in bobs
-    assert chat.api.table("decisions").filter(pl.col("statement").str.contains("ferry"), outcome="kept").height == 1
+    assert "ferry" not in bobs
 
     assert str(file) in chat.call("forget", "--person", "ana").stdout
     chat.call("run", "--direct", "--set", "profile.refresh=false")
