@@ -118,6 +118,8 @@ def undo(
     say(f"Files      {undone.files:,}, skipped in a folder until they change or are named directly")
     for heading, counts in (("Messages", messages), ("Memories", memories)):
         say(f"{heading:<10} {', '.join(f'{n:,} {what}' for what, n in counts.items() if n) or 'no change'}")
+    for warning in undone.warnings:
+        warn(warning)
     if undone.forgotten:
         warn(f"{undone.forgotten:,} of the run's messages were forgotten, and what was forgotten is not brought back")
     if undone.unreachable:

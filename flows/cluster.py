@@ -23,7 +23,7 @@ from memsift.flows.server import LOOPBACK, NO_TELEMETRY, flush
 from memsift.flows.text_free import text_free
 from memsift.stages.judge import Shard, ShardOutput, ShardRunner, judge_shard
 from memsift.stages.progress import Progress
-from memsift.store.transaction import LOCK
+from memsift.store.sweeping import LOCK
 
 CONNECT_SECONDS, WORKER_SECONDS = 10, 120
 # Polars and the encoder use several cores each, and every worker holds its own copy of the model.

@@ -82,7 +82,7 @@ def forget(
         found = [identify(store, given, scope) for given in ids]
         memory_ids = [whole_id for table, whole_id in found if table == "memories"]
         whole = [among("message_id", [whole_id for table, whole_id in found if table == "messages"])]
-        pieces, names, in_scope = [pl.DataFrame(schema=PIECES)], [], pl.col("scope") == one_scope
+        pieces, names, in_scope = [pl.DataFrame(schema=PIECES)], list[str](), pl.col("scope") == one_scope
         if conversation is not None:
             whole.append(_conversation(store, one_scope, conversation))
         if person is not None:

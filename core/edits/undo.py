@@ -11,6 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from memsift.errors import MemsiftError
+from memsift.profile.files import refresh_profiles
 from memsift.settings import Settings, as_built, changed
 from memsift.stages.history import changes
 from memsift.stages.index import index
@@ -38,6 +39,7 @@ class Undone:
     unreachable: int  # their earlier text was erased
     exports: list[str]  # the files that held those
     changes: pl.DataFrame
+    warnings: tuple[str, ...] = ()
 
 
 def undo(root: Path, settings: Settings, run_id: str | None, *, dry_run: bool = False) -> Undone:
@@ -86,6 +88,7 @@ def undo(root: Path, settings: Settings, run_id: str | None, *, dry_run: bool = 
                 index(store, scopes, judged.part_ids, built)
         if not dry_run:
             commit(store, built, built_with_them=judged_before)
+            undone = replace(undone, warnings=tuple(refresh_profiles(store, settings).warnings))
         return undone
 
 

@@ -52,7 +52,7 @@ class Intake:
             records += batch.height
             self.excluded[origin] += batch.height - wanted.height
             # A private channel's scope lies under the run's.
-            self.other_scope += (~(wanted["scope"] + "/").str.starts_with(f"{scope}/")).sum() or 0
+            self.other_scope += wanted.filter(~(pl.col("scope") + "/").str.starts_with(f"{scope}/")).height
             identified = _identify(self._masker.mask(wanted), settings.input.user)
             masked = mask_arriving(self.staging.transaction, identified, settings.secrets)
             self._stage(with_traces(masked, self._forgotten, settings.input.user))
