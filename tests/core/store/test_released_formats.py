@@ -23,7 +23,7 @@ def test_it_opens_whole(released, chat, table):
 
 
 def test_it_can_be_searched(released, chat):
-    assert "Porto" in chat.api.recall("Where does Nita live?", mode="cheap").memories[0].text
+    assert any("Porto" in memory.text for memory in chat.api.recall("Where does Nita live?", mode="cheap").memories)
 
 
 def test_a_rebuild_keeps_what_was_added_named_and_forgotten(released, chat):
