@@ -66,11 +66,6 @@ def involving(person_ids: Iterable[str], sources: Sequence[str]) -> str:
     return f"({' OR '.join([*about, *(f'source_key = {key!r}' for key in sources)]) or 'false'})"
 
 
-def with_ids(memory_ids: Iterable[str]) -> str:
-    """One of these memories."""
-    return f"memory_id IN ({', '.join(map(repr, sorted(memory_ids)))})"
-
-
 def during(start: date, end: date) -> str:
     """Said in a period, or about an event in it."""
     first, last = _day(start), _day(end)

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,12 +15,12 @@ import polars as pl
 from memsift.models.calibration import Calibration, calibration
 from memsift.models.encoder import Prompts, Vectors, load_encoder, search_prompts
 from memsift.models.requests import classify
-from memsift.recall.filters import during, involving, scope_condition, search_conditions, with_ids
+from memsift.recall.filters import during, involving, scope_condition, search_conditions
 from memsift.recall.people import Roster, source_keys
 from memsift.records import Filters, Memory, Person
 from memsift.settings import Settings, as_built
 from memsift.stages.score import base_encoder
-from memsift.store.snapshot import Snapshot
+from memsift.store.snapshot import Snapshot, among
 from memsift.transforms.english.dates import find_period
 from memsift.transforms.schemas import MEMORIES
 from memsift.transforms.search import intent as wording
@@ -40,7 +39,6 @@ LEAST_QUERY_WEIGHT = 0.7  # of the weight of a word that no memory has
 MAX_QUERY_CHARS = 2000
 NEWEST_DEPTH = 5  # times the usual candidates, since the latest of many like memories need not be the nearest
 _RECORD = pl.Struct(MEMORIES)
-_RIVALS = {"memory_id": pl.String, "later_id": pl.String}
 _SEARCHES = ThreadPoolExecutor(min(3, pl.thread_pool_size()), thread_name_prefix="memsift-search")
 
 
@@ -52,19 +50,11 @@ class Scope:
     size: int
     roster: Roster
     term_counts: dict[str, int]
-    later_rivals: dict[str, list[str]]
+    rivals: pl.DataFrame  # the changes that were too doubtful to apply
 
     def rarity(self, term: str) -> float:
         """BM25's inverse document frequency, smoothed so that it still means something in a tiny scope."""
         return math.log(1 + (self.size + 10) / (self.term_counts.get(term, 0) + 0.5))
-
-    def rivals(self, memory_ids: Iterable[str]) -> pl.DataFrame:
-        """Each of these memories with every later one that may replace it, directly or through a third."""
-        pairs: set[tuple[str, str]] = set()
-        reached = {(memory_id, memory_id) for memory_id in memory_ids}
-        while reached := {(first, then) for first, last in reached for then in self.later_rivals.get(last, ())} - pairs:
-            pairs |= reached
-        return pl.DataFrame(sorted(pairs), _RIVALS, orient="row")
 
 
 class Found(NamedTuple):
@@ -118,13 +108,9 @@ class Searcher:
             searches.append(_SEARCHES.submit(index.matching, searched_terms, where, limit))
         if not (row_ids := {row_id for search in searches for row_id in search.result()}):
             return None
-        candidates = self._candidates(row_ids, vector)
+        ranked = rank(self._candidates(row_ids, vector), query, self.settings.index, options)
         # A question about a period wants what held then.
-        rivals = scope.rivals(() if query.period else candidates["memory_id"])
-        missing = set(rivals["later_id"]).difference(candidates["memory_id"])
-        if missing and (row_ids := set(index.where(f"{where} AND {with_ids(missing)}", len(missing)))):
-            candidates = pl.concat([candidates, self._candidates(row_ids, vector)])
-        ranked = rank(candidates, query, self.settings.index, options)
+        rivals = scope.rivals.filter(query.period is None, among("later_id", ranked["memory_id"]))
         return Found(ordered(ranked, query, rivals, options), query, rivals) if ranked.height else None
 
     def memories(self, chosen: pl.DataFrame) -> list[Memory]:
@@ -146,15 +132,13 @@ class Searcher:
 
     def _load_scope(self, name: str) -> Scope:
         this = pl.col("scope") == name
-        counts, later_rivals = self.store.read("terms", this), defaultdict(list)
-        for earlier, later in self.store.read("changes", this, ~pl.col("applied")).select(*_RIVALS).drop_nulls().rows():
-            later_rivals[earlier].append(later)
+        counts = self.store.read("terms", this)
         return Scope(
             scope_condition(name),
             self.store.count("memories", this),
             Roster(self.store.read("people", this)),
             dict(zip(counts["term"], counts["memories"], strict=True)),
-            dict(later_rivals),
+            self.store.read("changes", this, ~pl.col("applied")).select("memory_id", "later_id", sureness="score"),
         )
 
     def _understand(
@@ -207,7 +191,8 @@ class Searcher:
         intent, topics = classify(words, vectors[0] if is_base else load_encoder(base).encode([text])[0])
         vectors = self._calibration.distinct(vectors)
         vector = vectors[0] + options.summary_weight * vectors[1:].sum(axis=0)
-        leaning = options.topic_weight * intent.advice * self._calibration.towards(topics)
+        # Squared, so that a question which might be advice is hardly moved.
+        leaning = options.topic_weight * intent.advice**2 * self._calibration.towards(topics)
         return intent, vector / np.linalg.norm(vector) + leaning
 
 

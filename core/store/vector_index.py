@@ -52,10 +52,6 @@ class VectorIndex:
         search = self._table.search(MatchQuery(" ".join(terms), "search_text"))
         return _row_ids(search.where(where).limit(limit).select(["_score"]))
 
-    def where(self, condition: str, limit: int) -> list[int]:
-        """Row ids in any order."""
-        return _row_ids(self._table.search().where(condition).limit(limit).select(["memory_id"]))
-
     def take(self, row_ids: Iterable[int], columns: Iterable[str]) -> pl.DataFrame:
         """Those columns of those rows, with `_rowid`, in any order."""
         wanted = list(columns)

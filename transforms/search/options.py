@@ -59,6 +59,8 @@ class RecallOptions(Options):
     """Share of a memory's score that comes from the best match of its conversation on that day."""
     newest_margin: Weight = 0.15
     """When the query asks for "the latest", memories within this of the best match come newest first."""
+    rival_margin: Weight = 0.6
+    """How far behind a memory a later one that may replace it can be, and still come first. Doubt narrows it."""
     hearsay_penalty: Weight = 0.02
     """Penalty for hearsay."""
     same_message_penalty: Weight = 0.1

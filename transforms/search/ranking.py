@@ -22,7 +22,8 @@ RERANK_MIDPOINT, RERANK_SPREAD = -5.0, 2.5
 SATURATION = 0.7
 RELATED_SIGHTING = 0.3  # what "dog" counts for a query about a pet
 NOT_ONES_OWN = 1.0
-BORROWED = 0.5
+BORROWED = 0.5  # of the lead that a neighbour's memory has over the asker's
+BEST_MATCHES = 3
 USUAL_TERMS = 15  # in a message
 # People tell of an event for about a week.
 TOLD_WITHIN = timedelta(days=7)
@@ -106,7 +107,7 @@ def blend(ranked: pl.DataFrame, logits: pl.Series, share: float) -> pl.DataFrame
 
 
 def ordered(ranked: pl.DataFrame, query: Query, rivals: pl.DataFrame, options: RecallOptions) -> pl.DataFrame:
-    """Add `score`, and put the best first. `rivals` pair a `memory_id` with each `later_id` that may replace it."""
+    """Add `score`, and put the best first. `rivals` pair a `memory_id` with a `later_id` that may replace it."""
     repeat, score = ~pl.col("message_id").is_first_distinct(), pl.col("score")
     ranked = ranked.sort("odds", "memory_id", descending=[True, False]).with_columns(
         score=pl.col("odds") - repeat * options.same_message_penalty / SPREAD
@@ -117,11 +118,29 @@ def ordered(ranked: pl.DataFrame, query: Query, rivals: pl.DataFrame, options: R
         ranked = ranked.sort(close, day, "observed_at", score, descending=True, nulls_last=True)
         ranked = ranked.with_columns(score=pl.when(close).then(score.sort(descending=True)).otherwise(score))
     if rivals.height:
-        earlier = ranked.join(rivals, on="memory_id").group_by(memory_id="later_id").agg(rival=score.max())
-        ranked = ranked.join(earlier, on="memory_id", how="left", maintain_order="left")
-        ranked = ranked.with_columns(score=pl.max_horizontal(score, "rival")).drop("rival")
+        ranked = _later_rivals_first(ranked, rivals, options.rival_margin / SPREAD)
     ranked = ranked.sort(score, "observed_at", descending=True, nulls_last=True, maintain_order=True)
     return ranked.with_columns(score=1 / (1 + (-score).exp()))
+
+
+def _later_rivals_first(ranked: pl.DataFrame, rivals: pl.DataFrame, margin: float) -> pl.DataFrame:
+    """Give a later rival the earlier one's score, if it is among the best matches anyway, or nearly as good.
+
+    Doubtful rivals are often about different things, and lifting them all would crowd out the answer.
+    """
+    score, earlier = pl.col("score"), pl.col("earlier")
+    among_best = (score >= 0) & (score.rank("min", descending=True) <= BEST_MATCHES)
+    while True:  # a lifted memory may have a later rival of its own
+        lifts = (
+            rivals.join(ranked.select("memory_id", earlier=score), on="memory_id")
+            .join(ranked.select("score", later_id="memory_id", best=among_best), on="later_id")
+            .filter(earlier > score, pl.col("best") | (earlier - score <= margin * pl.col("sureness") ** 2))
+            .group_by(memory_id="later_id")
+            .agg(score=earlier.max())
+        )
+        if lifts.is_empty():
+            return ranked
+        ranked = ranked.update(lifts, on="memory_id")
 
 
 def _words_found(candidates: pl.DataFrame, query: Query, index: IndexOptions) -> pl.Series | pl.Expr:

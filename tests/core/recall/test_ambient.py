@@ -119,17 +119,28 @@ def test_the_latest_is_the_newest_match(home, mode):
     assert "Berlin" in texts(home, "When did Cai run in Berlin?", mode=mode, k=1)
 
 
-def test_the_newer_rival_comes_first_even_if_search_did_not_find_it(home):
-    searcher = Searcher(Snapshot.open(home.path), Settings(recall=RecallOptions(candidates=1)))
-    memories = home.api.table("memories")
-    first, second, third = (
+def test_the_newer_rival_comes_first_if_it_fits_the_query(home):
+    searcher, memories = Searcher(Snapshot.open(home.path), Settings()), home.api.table("memories")
+    berlin, tromso, valencia, oboe = (
         memories.filter(pl.col("text").str.contains(word))["memory_id"].item()
-        for word in ("Berlin", "Valencia", "oboe")
+        for word in ("Berlin", "Tromsø", "Valencia", "oboe")
     )
-    alone = replace(searcher.scope("default"), later_rivals={})
-    assert third not in search(searcher, "Berlin marathon", alone).ranked["memory_id"]
-    rivalled = replace(alone, later_rivals={first: [second], second: [third]})
-    assert search(searcher, "Berlin marathon", rivalled).ranked["memory_id"][:3].to_list() == [third, second, first]
+
+    def first(count, *rivals):
+        rows = pl.DataFrame(rivals, ["memory_id", "later_id", "sureness"], orient="row")
+        scope = replace(searcher.scope("default"), rivals=rows)
+        return search(searcher, "a marathon in Germany", scope).ranked["memory_id"][:count].to_list()
+
+    assert first(1, (berlin, oboe, 0.6)) == [berlin]
+    assert first(3, (berlin, tromso, 0.9), (tromso, valencia, 0.9)) == [valencia, tromso, berlin]
+
+
+def test_a_change_under_the_threshold_leaves_both_with_the_newer_first(chat):
+    lines = ("2025-01-10 ana: I work at Brightwell", "2025-06-10 ana: I left Brightwell and joined Kestrel Bank")
+    chat.run([row for line in lines for row in chat.rows(line)], "--set", "consolidation.replace_from=1")
+    found = texts(chat, "Where does Ana work?")
+    assert "works at Brightwell" in found
+    assert not found.startswith("Ana works at Brightwell")
 
 
 def test_the_cross_encoder_is_spared_where_it_cannot_help(home, monkeypatch):
