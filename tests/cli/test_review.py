@@ -16,7 +16,8 @@ UNDECIDED = ("--set", "consolidation.replace_from=1")
 LINES = (
     "2026-01-05 ana: I love coffee.",
     "2026-02-05 ben: I work as a nurse at the city hospital.",
-    "2026-03-05 ben: <private>I owe the bank a fortune.</private> I am allergic to peanuts.",
+    "2026-03-05 ben: I am allergic to peanuts.",
+    "2026-03-09 ben: I drive a green Volvo estate.\n<private>I owe the bank a fortune.</private>",
     "2026-04-05 mei: I play the cello in a string quartet.",
     "2026-05-05 mei: =SUM(A1:A9) is my favourite formula, and I use it every day at work.",
     "2026-06-05 ana: I don't like coffee anymore.",

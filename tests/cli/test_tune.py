@@ -25,7 +25,7 @@ def store(demo_store, tmp_path, monkeypatch):
 
 
 def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and "cache" not in path.parts}
 
 
 def test_the_written_settings_give_the_confirmed_figures(cli, store):
@@ -56,7 +56,11 @@ def test_the_written_settings_give_the_confirmed_figures(cli, store):
 
 def test_a_choice_that_fits_only_the_tuning_half_is_refuted_and_not_written(cli):
     decisions = memsift.open_store("memsift-store").table("decisions").filter(outcome="kept")
-    best = decisions.group_by("source_id").agg(pl.col("score").max(), pl.col("text").first()).sort("score", "source_id")
+    best = (
+        decisions.group_by("source_id")
+        .agg(pl.col("text").first(), score=pl.col("storable").max())
+        .sort("score", "source_id")
+    )
     rows = best.select(question="text", evidence=pl.concat_list("source_id"), score="score")
     # Each question is its message's own text, which recall finds. One half is asked of sure facts, and one of doubtful.
     pl.concat([rows.head(12), rows.tail(12)]).write_ndjson("all.jsonl")

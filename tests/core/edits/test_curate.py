@@ -33,6 +33,10 @@ def memory_of(chat, name):
     return memory
 
 
+def stored(chat):
+    return dict(chat.api.table("memories").select("memory_id", "text").rows())
+
+
 def recalled(chat, query, **filters):
     return [m.text for m in chat.api.recall(query, mode="cheap", k=1, min_score=0, filters=Filters(**filters)).memories]
 
@@ -190,10 +194,10 @@ def test_refusals(plain, call, error, message):
 def test_corrections_of_a_store_of_release_0_1_outlast_its_upgrade(new_chat):
     chat = new_chat()
     shutil.copytree(Path(__file__).parents[2] / "fixtures" / "format-1" / "store", chat.path)
-    porto, bees = (next(m.memory_id for m in chat.api.memories() if word in m.text) for word in ("Porto", "bees"))
+    porto, bees = (next(id for id, text in stored(chat).items() if word in text) for word in ("Porto", "bees"))
     chat.api.edit(porto, EDITED)
     chat.call("run", "--direct", "--set", "gate.phatic=0")
     assert bees in chat.call("diff", "--json").stdout
     chat.api.pin(bees)
-    now = {memory.memory_id: memory.text for memory in chat.api.memories()}
+    now = stored(chat)
     assert (now[porto], "bees" in now[bees]) == (EDITED, True)
