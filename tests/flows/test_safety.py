@@ -218,10 +218,10 @@ def test_a_handle_in_another_process_follows_commits_compaction_and_forget(
     monkeypatch.setattr(index, "MAX_UPDATES", 2)
     monkeypatch.setattr(transaction, "MAX_SMALL_FILES", 2)
     for night in range(7, 12):
-        assert f" {night + 2} goldfish" not in recalled("goldfish")
+        assert f" for {night + 2} years" not in recalled("an instrument")
         write_chat(exports / f"{night}.jsonl", [night])
         assert cli("run", exports, "--direct", "--store", store).exit_code == 0
-        assert f" {night + 2} goldfish" in recalled("goldfish")
+        assert f" for {night + 2} years" in recalled("an instrument")
         tables |= {path.name for path in (store / "lance").glob("*.lance")}
     assert len(tables) > len(list((store / "lance").glob("*.lance")))
     assert len(list(store.glob("tables/messages/*"))) < 5
