@@ -51,8 +51,10 @@ class Chats:
 
     def judge(self, *chats, settings=None, **fields):
         """The decisions and the drafts. `settings` are by dotted name, and `fields` are set on every message."""
-        settings = changed(Settings(), settings or {})
-        messages = pl.DataFrame([row for chat in chats for row in self.rows(chat, **fields)], schema=MESSAGES)
+        return self.judge_rows([row for chat in chats for row in self.rows(chat, **fields)], settings)
+
+    def judge_rows(self, rows, settings=None):
+        settings, messages = changed(Settings(), settings or {}), pl.DataFrame(rows, schema=MESSAGES)
         scored = score(self.cache, guard(split(messages, settings), settings), settings)
         return decide(scored, extract(self.cache, scored, settings), settings)
 

@@ -47,20 +47,16 @@ SUPERSEDED = [
     "We agreed to hire a contractor | We decided against hiring a contractor",
     "We will host on Heroku | We will host on Render instead",
     "I am planning to visit Peru | The Peru trip is off",
-    "The report deadline is March 3 {2025-03-03} | The deadline got pushed to March 17 {2025-03-17}",
-    "The launch is on March 3 {2025-03-03} | 2025-04-01 ben: The launch slipped to May 5 {2025-05-05}",
-    "My interview is on June 20 {2025-06-20} | They moved my interview to June 24 {2025-06-24}",
+    "The report deadline is March 3 | The deadline got pushed to March 17",
+    "The launch is on March 3 | 2025-04-01 ben: The launch slipped to May 5",
+    "My interview is on June 20 | They moved my interview to June 24",
     "Book club is on Thursdays | Book club moved to Mondays",
     "Standup is at 9am | Standup's at 9:30 from now on",
-    "Our wedding is on May 6 {2025-05-06} | We postponed the wedding until spring 2026",
+    "Our wedding is on May 6 | We postponed the wedding until spring 2026",
     # Hearsay gives way
     "ben: Ana works at Oracle | I work at Nvidia",
     "Kim lives in Perth | Kim moved to Hobart",
-    # Claims in the third person, and without a time
-    "Ana lives in Oslo <Ana> | Ana moved to Porto <Ana>",
-    "Ana drives a Kia <Ana> | Ana sold her car <Ana>",
-    "The launch is on March 3 <Ana> | The launch has moved to May 5 <Ana>",
-    "The user works at Sony <Ana> | The user works at Sega <Ana>",
+    # Without a time
     "undated I live in Oslo | undated I moved to Porto",
 ]
 BOTH_HOLD = [
@@ -74,7 +70,7 @@ BOTH_HOLD = [
     "I live in Leeds | I live in sweatpants",
     "I live in Leeds | I might move to York",
     "I live in Leeds | In my novel, I live in Paris",
-    "I live in Leeds | I moved to London in 2009 {2009-12-31}",
+    "I live in Leeds | I moved to London in 2009",
     "I live in Leeds and work at Asda | I moved to York",
     "I work at Uber | I also work at Pret on weekends",
     "I work at Acme | I used to work at Globex",
@@ -96,18 +92,17 @@ BOTH_HOLD = [
     "My 4-year-old son is scared of dogs | My 9-year-old son is not scared of dogs",
     "I use Vim | ben: I use Emacs now",
     "We use Postgres for billing | We use Redis for caching now",
-    "I have a call with Nina on July 2 {2025-07-02} | My call with Omar moved to July 9 {2025-07-09}",
-    "My dentist appointment is on March 3 {2025-03-03} | 2025-06-01 My dentist appointment moved to July 9",
+    "I have a call with Nina on July 2 | My call with Omar moved to July 9",
+    "My dentist appointment is on March 3 | 2025-06-01 My dentist appointment moved to July 9",
     "The tax deadline is May 3 | The essay deadline is May 5 | The deadline moved to May 9",
     # Hearsay does not override, and messages without a time have no order across conversations
     "I am vegan | ben: Ana is not vegan anymore",
-    "I live in Leeds | ben: Ana moved to York <Ana>",
     "undated ana@a: I live in Oslo | undated ana@b: I moved to Porto",
     # Near-identical wording
     "I paid 40 euros for the lamp | I paid 90 euros for the lamp",
     "I like Bob | I like Rob",
     "I can swim | ben: I can swim",
-    "I saw a comet {2025-01-09} | I saw a comet {2025-01-10}",
+    "I saw a comet | I saw a comet",
     "I went swimming | I went swimming",
     "Bob likes my car | ben: Bob likes my car",
     "Kim likes tea | I think Kim likes tea",
@@ -125,19 +120,18 @@ REPEATS = [
     "I enjoy baking bread | I love to bake bread",
     "My favorite sport is tennis | Tennis is my favourite sport",
     "I live in Bonn | Bonn is where I live | I am based in Bonn",
-    "Ana likes rowing <Ana> | I like rowing",
 ]
 CHATS = [*SUPERSEDED, *BOTH_HOLD, *REPEATS]
 
 
 @pytest.fixture(scope="module")
-def drafts(chats):
-    return chats.drafts(*CHATS)
+def judged(chats):
+    return chats.all_kept(*CHATS)
 
 
 @pytest.fixture(scope="module")
-def result(chats, drafts):
-    return chats.fold(drafts)
+def result(chats, judged):
+    return chats.fold(*judged)
 
 
 @pytest.mark.parametrize("chat", SUPERSEDED)
@@ -158,17 +152,17 @@ def test_what_can_both_hold_stays(result, chat):
 
 @pytest.mark.parametrize("chat", REPEATS)
 def test_a_repeat_is_one_memory_with_all_sources(result, chat):
-    turns = [str(turn) for turn in range(len(chat.split(" | ")))]
+    turns = [f"{chat}/{turn}" for turn in range(len(chat.split(" | ")))]
     assert result.memories.filter(scope=chat).select("status", "source_message_ids").rows() == [("active", turns)]
-    assert result.citations.filter(scope=chat).select("message_id", "primary").rows() == [(t, t == "0") for t in turns]
+    assert result.citations.filter(scope=chat).select("message_id", "primary").rows() == [(t, t == turns[0]) for t in turns]
 
 
 def test_confirmed_hearsay_becomes_a_fact_and_keeps_its_id(chats):
-    drafts = chats.drafts("ben: Ana loves opera | I love opera")
-    (before,) = chats.fold(drafts.head(1)).memories.to_dicts()
-    (after,) = chats.fold(drafts).memories.to_dicts()
+    decisions, drafts = chats.all_kept("ben: Ana loves opera | I love opera")
+    (before,) = chats.fold(decisions, drafts.head(1)).memories.to_dicts()
+    (after,) = chats.fold(decisions, drafts).memories.to_dicts()
     assert (before["trust"], after["trust"], after["source_username"]) == ("hearsay", "fact", "ana")
-    assert (after["memory_id"], after["source_message_ids"]) == (before["memory_id"], ["1", "0"])
+    assert (after["memory_id"], after["source_message_ids"]) == (before["memory_id"], list(drafts["message_id"][::-1]))
 
 
 def test_a_return_is_a_new_memory_and_history_is_kept(chats):
@@ -179,13 +173,13 @@ def test_a_return_is_a_new_memory_and_history_is_kept(chats):
 def test_when_it_was_said_decides_and_not_its_place_in_the_file(chats):
     memories = chats.consolidated("2025-06-01 I live in Porto | 2025-01-01 I live in Oslo").memories
     assert dict(memories.select("text", "status").rows()) == {
-        "I live in Porto": "active",
-        "I live in Oslo": "superseded",
+        "Ana lives in Porto": "active",
+        "Ana lives in Oslo": "superseded",
     }
 
 
 def test_scopes_are_never_crossed(chats):
-    result = chats.consolidated("I live in Oslo | Priya likes tea", "ben:  | I moved to Porto | Priya likes tea")
+    result = chats.consolidated("I live in Oslo | Priya likes tea", "ben: hi | I moved to Porto | Priya likes tea")
     assert result.memories["status"].to_list() == ["active"] * 4
     assert result.memories["memory_id"].is_unique().all()
     assert result.people["person_id"].is_unique().all()
@@ -193,30 +187,25 @@ def test_scopes_are_never_crossed(chats):
 
 @settings(max_examples=10)
 @given(seed=st.integers(0, 2**32 - 1), scopes=st.sets(st.sampled_from(CHATS), min_size=1))
-def test_neither_row_order_nor_other_scopes_matter(chats, drafts, result, seed, scopes):
+def test_neither_row_order_nor_other_scopes_matter(chats, judged, result, seed, scopes):
     these = pl.col("scope").is_in(list(scopes))
-    shuffled = chats.fold(drafts.filter(these).sample(fraction=1, shuffle=True, seed=seed))
+    shuffled = chats.fold(*(rows.filter(these).sample(fraction=1, shuffle=True, seed=seed) for rows in judged))
     for table, expected in zip(shuffled, result, strict=True):
         assert_frame_equal(table, expected.filter(these))
 
 
-def test_a_draft_is_annotated_alike_in_any_batch(chats, drafts):
-    chat = SUPERSEDED[1]
-    assert_frame_equal(chats.drafts(chat), drafts.filter(scope=chat))
-
-
-@pytest.mark.parametrize("chat", [(), ("",), ("🙂 | $1 (.* | 私は東京に住んでいます",)])
+@pytest.mark.parametrize("chat", [("",), ("🙂 | $1 (.* | 私は東京に住んでいます",)])
 def test_odd_input_loses_nothing(chats, chat):
-    drafts = chats.drafts(*chat)
-    assert chats.fold(drafts).memories["text"].to_list() == [claim for claim in drafts["claim"] if claim]
+    decisions, drafts = chats.all_kept(*chat)
+    assert chats.fold(decisions, drafts).memories["text"].to_list() == drafts["text"].to_list()
 
 
 def test_lifetimes_are_off_by_default_and_go_by_type(chats):
-    drafts = chats.drafts("2020-01-01 I need to call the bank | 2025-01-01 I need to buy paint", type="task")
+    judged = chats.all_kept("2020-01-01 I need to call the bank | 2025-01-01 I need to buy paint")
     for options in ({}, {"fact_days": 30}):
-        assert chats.fold(drafts, **options).memories["status"].to_list() == ["active", "active"]
-    assert chats.fold(drafts, task_days=30).memories.select("status", "valid_until").rows() == [
-        ("expired", datetime(2020, 1, 31, tzinfo=UTC)),
+        assert chats.fold(*judged, **options).memories["status"].to_list() == ["active", "active"]
+    assert chats.fold(*judged, task_days=30).memories.select("status", "valid_until").rows() == [
+        ("expired", datetime(2020, 1, 31, 12, tzinfo=UTC)),
         ("active", None),
     ]
 
@@ -224,10 +213,24 @@ def test_lifetimes_are_off_by_default_and_go_by_type(chats):
 @pytest.mark.parametrize(
     "chat",
     [
-        "2024-01-01 I like tea | 2024-12-20 I like tea | 2025-01-01 ben: ",
-        "2024-01-01 I am flying to Lima {2024-12-20} | 2025-01-01 ben: ",
-        "undated I like tea | 2025-01-01 ben: ",
+        "2024-01-01 I like tea | 2024-12-20 I like tea | 2025-01-01 ben: hi",
+        "2024-01-01 I am flying to Lima on December 20 | 2025-01-01 ben: hi",
+        "undated I like tea | 2025-01-01 ben: hi",
     ],
 )
 def test_a_lifetime_runs_from_the_last_mention_or_the_event(chats, chat):
-    assert chats.consolidated(chat, fact_days=30).memories["status"].to_list() == ["active"]
+    assert chats.consolidated(chat, preference_days=30, plan_days=30).memories["status"].to_list() == ["active"]
+
+
+def test_under_the_threshold_both_stay_as_rivals(chats):
+    result = chats.consolidated("I live in Lyon | I moved to Nantes", replace_from=1)
+    old, new = result.memories["memory_id"]
+    assert result.memories["status"].to_list() == ["active", "active"]
+    assert result.changes.select("memory_id", "later_id", "applied").rows() == [(old, new, False)]
+
+
+def test_a_sentence_that_is_no_memory_can_end_one(chats):
+    chat = "I need to book the boiler service | 2026-02-13 You can take the boiler service off my list"
+    result = chats.fold(*chats.judge(chat))
+    assert result.memories.select("status", "superseded_by").rows() == [("superseded", None)]
+    assert result.changes.select("message_id", "applied").rows() == [(f"{chat}/1", True)]

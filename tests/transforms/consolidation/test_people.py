@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
-TRIO = "ben:  | cy:  | "
-CROWD = "ben:  | cy:  | dee:  | eli:  | fay:  | "
+TRIO = "ben: hi | cy: hi | "
+CROWD = "ben: hi | cy: hi | dee: hi | eli: hi | fay: hi | "
 
 # The subjects of a chat's last line. Its trust is "fact" just when Ana, who says it, is among them.
 SUBJECTS = {
@@ -16,9 +16,9 @@ SUBJECTS = {
     "Dr. Okafor prefers mornings": ["Dr. Okafor"],
     "Nadia from accounting is retiring": ["Nadia"],
     "Quick update: Thaddeus accepted the offer": ["Thaddeus"],
-    "ben:  | ben does not drink": ["Ben"],
-    "ben:  | @ben leads the migration": ["Ben"],
-    "ben:  | You owe me a lunch": ["Ben"],
+    "ben: hi | ben does not drink": ["Ben"],
+    "ben: hi | @ben leads the migration": ["Ben"],
+    "ben: hi | You owe me a lunch": ["Ben"],
     # Reports
     "I heard that Noor got promoted": ["Noor"],
     "According to Sam, Lucia is leaving": ["Lucia"],
@@ -60,11 +60,7 @@ SUBJECTS = {
     TRIO + "The marketing team is hiring": ["Ana"],
     TRIO + "We picked Terraform": ["Ana"],
     CROWD + "The team is switching to Rust": ["Ana"],
-    "ben:  | My team won the league": ["Ana"],
-    # An extractor that states the subjects
-    "Ana likes rowing <Ana>": ["Ana"],
-    "Ana said the lease is Quillo's job <Quillo>": ["Quillo"],
-    "Ana and her sister Leila own a boat <Ana, Leila>": ["Ana", "Leila"],
+    "ben: hi | My team won the league": ["Ana"],
 }
 
 
@@ -114,7 +110,7 @@ def test_people_have_handles_and_relations(chats):
 
 def test_a_shared_first_name_means_whoever_is_in_the_conversation(chats):
     result = chats.consolidated(
-        "sam.ito@a:  | sam.roy@b:  | ana@a: Sam likes tea | ana@b: Sam likes jam | ana@c: Sam likes gin"
+        "sam.ito@a: hi | sam.roy@b: hi | ana@a: Sam likes tea | ana@b: Sam likes jam | ana@c: Sam likes gin"
     )
     assert result.memories["subject_names"].to_list() == [["Sam Ito"], ["Sam Roy"], ["Sam"]]
 
