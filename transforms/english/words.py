@@ -4,6 +4,8 @@ Rows are in the order of the text. Words belong to a `unit`, first their stateme
 expressions here look around a word without leaving its unit.
 """
 
+import re
+
 import polars as pl
 
 from memsift.transforms.english.tags import MARKS
@@ -17,7 +19,9 @@ SMILEY = rf"(?:{EMOJI}+|:[a-z][a-z0-9_+-]*:|[:;]-?(?:[()]+|[DPp]\b)|<3\b)"
 _LITERAL = (
     r"`[^`]+`|(?:https?://|www\.)\S*[\w/]|(?:--?|\.{0,2}/|~/|\.)\w[\w/=.:-]*\w|-\w\b|[$€£#@]?\w+(?:[-.:/_@=]\w+)+"
 )
-_TOKEN = rf"\s*(?:{SMILEY}|\.\.+ |\.\.\.+|{_LITERAL}|{CLITIC}|{WORD}|\S)"
+# Parts the facts of a sentence from which one was forgotten, so that the others keep their numbers.
+FACT_GAP = "[⋯]"
+_TOKEN = rf"\s*(?:{re.escape(FACT_GAP)}|{SMILEY}|\.\.+ |\.\.\.+|{_LITERAL}|{CLITIC}|{WORD}|\S)"
 
 WRITTEN, LOWER, CLASS, UNIT = pl.col("written"), pl.col("word"), pl.col("word_class"), pl.col("unit")
 PLACE = pl.col("place")

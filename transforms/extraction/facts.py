@@ -8,6 +8,7 @@ import polars as pl
 from memsift.transforms.english.lexicon import I_FORMS, NEGATION, NOUNS, POINTING, SINGULAR, VERBS
 from memsift.transforms.english.words import (
     CLASS,
+    FACT_GAP,
     LOWER,
     PLACE,
     SMILEY,
@@ -40,7 +41,8 @@ def _parted(words: pl.DataFrame) -> pl.DataFrame:
     alone = ~(LOWER.is_in(POINTING) & ~ASIDE).any().over("unit", "fact")
     words = words.with_columns(whole=whole, alone=alone)
     begins = pl.col("begins") & pl.col("whole") & back(pl.col("whole")) & pl.col("alone")
-    words = words.with_columns(fact=begins.cum_sum().over("unit"))
+    gap = WRITTEN == FACT_GAP
+    words = words.with_columns(fact=(gap | (begins & ~anywhere(gap))).cum_sum().over("unit")).filter(~gap)
     return numbered(words.with_columns(unit=pl.struct("row", "fact").rle_id()).drop("begins", "whole", "alone"))
 
 
