@@ -78,4 +78,4 @@ def _draw(move: str, rng: random.Random) -> Pair | None:
 def _with_aside(text: str, rng: random.Random) -> str:
     if rng.random() < ASIDE_SHARE:
         text = f"{rng.choice(_asides()['openings'])} {text}"
-    return f"{text}, {rng.choice(_asides()['endings'])}" if rng.random() < ASIDE_SHARE else text
+    return f"{text}, {rng.choice(_asides()['endings']).rstrip('.!')}" if rng.random() < ASIDE_SHARE else text

@@ -54,6 +54,7 @@ class Network(nn.Module):
         own = torch.cat([gists, cues], dim=1)
         sums = functional.pad(self.shown(self.drop(own)).tanh().cumsum(0), (0, 0, 1, 0))
         means = (sums[ends] - sums[starts]) / (ends - starts).clamp(min=1)[..., None]
+        means = functional.dropout1d(means, 0.15, self.training)  # no single stretch should decide
         hidden = self.hidden(self.drop(torch.cat([own, means.flatten(1)], dim=1))).relu()
         return self.outputs(self.drop(torch.cat([own, hidden], dim=1)))
 

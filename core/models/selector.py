@@ -48,11 +48,7 @@ def read(texts: Sequence[str], configured_encoder: str) -> tuple[pl.Series, NDAr
         logits[firsts[rows, None] + np.arange(lengths[rows[0]])] = outputs[1]
 
     bert.in_batches(encodings, keep, case=list(map(cases, texts, encodings)))
-    gists = np.tanh(
-        adapter.linear(
-            "gist", adapted if adapter.weights["gist.weight"].shape[1] == bert.width else np.hstack([adapted, vectors])
-        )
-    ).astype(np.float16)
+    gists = np.tanh(adapter.linear("gist", adapted)).astype(np.float16)
     spans = np.array([span for encoding in encodings for span in encoding.offsets], dtype=np.uint32).reshape(-1, 2)
     classes, marks = np.split(logits, [len(WORD_CLASSES)], axis=1)
     pieces = pl.DataFrame(

@@ -56,7 +56,7 @@ def tokenise(statements: pl.DataFrame) -> pl.DataFrame:
     quoted = (mark.cum_sum().over("unit") % 2 == 1) & (mark.cum_sum(reverse=True).over("unit") > 0) & ~mark
     titled = WRITTEN.is_in(["Me", "My", "Mine", "You", "Your", "We", "Us", "Our", "Her"]) & back(pl.col("is_word"))
     titled &= back(pl.col("capital")) | ahead(pl.col("capital"))
-    literal = quoted | titled | (WRITTEN.is_in(["US", "ME", "IT", "IM"]) & (CLASS != "pronoun"))
+    literal = quoted | titled | (WRITTEN == "US") | (WRITTEN.is_in(["ME", "IT", "IM"]) & (CLASS != "pronoun"))
     # Typed without their apostrophe, these are also words of their own.
     contracted = ahead(CLASS.is_in(["infinitive", "present", "adverb"])) & ~back(CLASS.is_in(["determiner", "present"]))
     plain = pl.when(contracted & (WRITTEN != "ID")).then(LOWER.replace({"ill": "i'll", "id": "i'd"})).otherwise(LOWER)

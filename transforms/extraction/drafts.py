@@ -93,6 +93,7 @@ def _own_words(words: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     replies = words.filter(anywhere(asked) & ~says_it_all.fill_null(False))
     merged = as_statements(replies).select(words.columns)
     rest = numbered(words.filter(~asked).join(merged, on="unit", how="anti", maintain_order="left"))
+    rest = rest.with_columns(pl.col("speakers") & ~pl.col("unit").is_in(replies["unit"].implode()))
     answered = replies.select(pl.col("unit").unique().alias("row"))
     answered = answered.with_columns(merged=pl.col("row").is_in(merged["unit"].implode()))
     return pl.concat([rest, merged]).sort("unit", "place"), answered

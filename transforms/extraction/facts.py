@@ -5,7 +5,16 @@ The selector proposes each cut. It is made only where what remains is still whol
 
 import polars as pl
 
-from memsift.transforms.english.lexicon import I_FORMS, NEGATION, NOUNS, POINTING, SINGULAR, VERBS
+from memsift.transforms.english.lexicon import (
+    I_FORMS,
+    NEGATION,
+    NOUNS,
+    POINTING,
+    QUESTION_WORDS,
+    SECOND_PERSON,
+    SINGULAR,
+    VERBS,
+)
 from memsift.transforms.english.words import (
     CLASS,
     FACT_GAP,
@@ -19,6 +28,7 @@ from memsift.transforms.english.words import (
     following,
     latest,
     numbered,
+    seen,
 )
 
 ASIDE, IS_WORD = pl.col("aside"), pl.col("is_word")
@@ -60,14 +70,18 @@ def _without_asides(words: pl.DataFrame) -> pl.DataFrame:
     turned = (pl.col("turned") > pl.col("pause")).fill_null(False)
     beheaded = CLASS.is_in(VERBS) & back(IS_WORD) & ~pl.col("speakers") & back(pl.col("person") | pl.col("subject"))
     joint = ~IS_WORD | CLASS.is_in(["conjunction", "subordinator", "other"])
-    after_joint = back(joint | (CLASS == "adverb")) | LOWER.is_in(SINGULAR) | pl.col("speakers")
-    opens = (PLACE == pl.col("first")) & pl.col("free") & after_joint & ~back(WRITTEN.str.contains(_CODE))
+    # With no pause, only a word or two can be a greeting.
+    brief = (PLACE <= 2) & ~seen(LOWER.is_in(SINGULAR))
+    opens = (PLACE == pl.col("first")) & pl.col("free") & (back(joint) | brief) & ~back(WRITTEN.str.contains(_CODE))
     opens &= ~turned & ~beheaded & (LOWER != "'s")
     # With no comma, a request can still follow a fact that ends in a noun.
     runs_on = CLASS.is_in([*NOUNS, "number"]) & ahead(CLASS.is_in(["modal", "infinitive", "pronoun", "adverb"]))
     unfinished = (CLASS.is_in(_UNFINISHED) | LOWER.is_in([*I_FORMS, "not"])) & ahead(IS_WORD)
     ends = (PLACE == pl.col("last")) & ahead(pl.col("free")) & (joint | ahead(joint) | runs_on) & ~unfinished
-    ends &= ~ahead(WRITTEN.str.contains(_CODE))
+    # A longer ending goes only if it asks for something. "But I prefer dogs" is more of the fact.
+    asks = LOWER.is_in(["?", "please", *SECOND_PERSON, *QUESTION_WORDS]) | ((CLASS == "infinitive") & back(joint))
+    words_left = IS_WORD.cum_sum(reverse=True).over("unit") - IS_WORD
+    ends &= ((words_left <= FEWEST_WORDS) | following(PLACE, asks).is_not_null()) & ~ahead(WRITTEN.str.contains(_CODE))
     ends &= following(PLACE, LOWER.is_in(["unless", "except"])).is_null()
     start, end = PLACE.filter(opens).min().over("unit"), PLACE.filter(ends).max().over("unit")
     kept = (start.fill_null(0) <= PLACE) & (end.fill_null(PLACE) >= PLACE)

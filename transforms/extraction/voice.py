@@ -56,12 +56,16 @@ def restore_subject(words: pl.DataFrame) -> pl.DataFrame:
     """Put back the "I" of "moved to Leeds", and the "I'm" of "moving to Leeds"."""
     leading = ~seen(~_ADVERB)
     verb = leading & ~_ADVERB
-    finite = CLASS.is_in(VERBS) | is_past(LOWER)
+    finite = CLASS.is_in(["present", "past", "modal"]) | (is_past(LOWER) & (CLASS != "infinitive"))
     state = anywhere(leading & pl.col("lacks_am")) | (CLASS == "gerund")
     dropped = anywhere(leading & pl.col("speakers")) & ~PERSON & ~LOWER.is_in([*SINGULAR, *PLURAL, "is", "has"])
     # In "Moving house was hard" and "Drew from sales left", a later verb shows that nothing was dropped.
-    ends = CLASS.is_in(["conjunction", "subordinator", "pronoun"]) | ~pl.col("is_word")
-    later_verb = following(CLASS.is_in(["present", "past"]), CLASS.is_in(["present", "past"]) | ends).fill_null(False)
+    inflected, new_subject = CLASS.is_in(["present", "past", "modal"]), CLASS.is_in(["subordinator", "pronoun"])
+    pause = (CLASS == "conjunction") | ~pl.col("is_word")
+    later_verb = following(inflected, inflected | new_subject | pause).fill_null(False)
+    later_verb |= (CLASS == "gerund") & following(inflected & ~pl.col("speakers"), inflected | new_subject).fill_null(
+        False
+    )
     subject = (
         pl.when(LOWER == "am")
         .then(pl.lit("I"))
@@ -127,6 +131,7 @@ def voices(words: pl.DataFrame) -> pl.DataFrame:
             claim=joined(WRITTEN + pl.col("guard")),
             told=pl.when(is_clause & ~asks & ~pl.col("doubt").any()).then(joined(pl.col("told"))),
             asks=(LOWER == "?").any(),
+            opener=LOWER.first(),
             first=pl.col("start").min(),
             last=(pl.col("start") + WRITTEN.str.len_chars()).last(),
         )
@@ -167,7 +172,7 @@ def _with_verbs(words: pl.DataFrame) -> pl.DataFrame:
     """Add `agreed`: the new form of each verb whose subject was "I"."""
     after_and = back(LOWER.is_in(["and", "&"]))
     joint = (after_and & back(pl.col("subject")) & back(pl.col("subject"), 2)) | ahead(LOWER.is_in(["and", "both"]))
-    joint |= after_and & ahead(LOWER.is_in(["are", "were"]))
+    joint |= after_and & (ahead(LOWER.is_in(["are", "were"])) | ~seen(CLASS.is_in(VERBS) | _CONTRACTED))
     is_subject = (LOWER == "i") | ((LOWER == "you") & pl.col("swapped").is_not_null())
     words = words.with_columns(
         joint=joint, single=is_subject & ~joint, as_they=pl.col("swapped").str.starts_with("they")
@@ -193,7 +198,7 @@ def _with_verbs(words: pl.DataFrame) -> pl.DataFrame:
     )
     agreed = pl.when("as_they").then(LOWER.replace_strict(_AFTER_THEY, default=None)).otherwise(after_name)
     words = words.with_columns(agreed=pl.when("agrees").then(agreed))
-    unknown_verb = pl.col("own_verb") & ~pl.col("as_they") & pl.col("agreed").is_null()
+    unknown_verb = pl.col("own_verb") & pl.col("agreed").is_null() & ~(pl.col("as_they") & pl.col("is_word"))
     inverted = (LOWER == "i") & back(LOWER.is_in(["am", "do", "can", "should", "did", "could"]))
     stranded = pl.col("single") & following(PLACE, ~_ADVERB).is_null()
     # "...the songs Noor and I write" may have one subject or two.

@@ -2,15 +2,16 @@
 
 import polars as pl
 
-from memsift.transforms.english.lexicon import capitalised
+from memsift.transforms.english.lexicon import HE, SHE, THEY, capitalised
 from memsift.transforms.extraction.voice import FULL_NAME, GIVEN_NAME, LISTENER, UNDATED
 from memsift.transforms.patterns import same_as_previous
 
 LEANS_FROM, JOINS_FROM = 0.6, 0.5
+_OPENERS_LEAN_FROM = dict.fromkeys((*HE, *SHE, *THEY), 0.0) | dict.fromkeys(("it", "its", "that", "this"), 0.15)
 JOINED_CHARS = 240
 BODY, QUOTE, CLAIM = pl.col("body"), pl.col("quote"), pl.col("claim")
 
-_ATTACHMENT = r"^\[(?<what>[^:\]]+): (?:an? (?:photo\w*|picture|image) of )?(?<shows>.+)\]$"
+_ATTACHMENT = r"^\[(?<what>[^:\]]+): (?:an? (?:photo\w*|picture|image) of |there (?:is|are) )?(?<shows>.+)\]$"
 _SUREST = 0.95  # 1 is kept for trusted input
 _HEDGE = r"(?i)\b(?:maybe|might|perhaps|probably|possibly|I (?:think|guess|suppose|heard)|not sure|apparently)\b"
 
@@ -23,12 +24,14 @@ def with_bodies(facts: pl.DataFrame) -> pl.DataFrame:
     shared = shared.str.replace(r" a ([aeiou])", " an $1").str.replace(
         " shared an? (?:photo|image|picture):", " shared a photo of"
     )
+    # A sentence that opens with a pronoun needs less proof that it leans on another.
+    leans_from = pl.col("opener").replace_strict(_OPENERS_LEAN_FROM, default=LEANS_FROM)
     # A bare "When?" asks about what the speaker has just said.
     dates_it = unmerged & pl.col("question").str.contains(r"(?i)^\W*(?:\w+,? )?when\W*$")
     dates_it &= same_as_previous("part_id", "speaker") & pl.col("told").shift().is_not_null()
     facts = facts.with_columns(
         dates_it=dates_it.fill_null(False),
-        leans=((pl.col("leans") >= LEANS_FROM) & pl.col("borrowed").is_null() & pl.col("merged").is_null()).fill_null(
+        leans=((pl.col("leans") >= leans_from) & pl.col("borrowed").is_null() & pl.col("merged").is_null()).fill_null(
             False
         )
         & (pl.col("fact") == 0)

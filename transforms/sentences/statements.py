@@ -22,7 +22,7 @@ _STARTS_AFRESH = (
 _OWN_CLAUSE = r"(?i)^(?:i|we|he|she|they|you|hi|hey|hello|thanks|ok|okay|lol|haha)\b"
 _ABOUT_SPEAKER = r"(?i)\b(?:i|my|we|our|me)\b"
 
-_QUESTION = r"[^.!?。！？\n]*[?？]"
+_QUESTION = r"(?:[^.!?。！？\n]|\.\w)*[?？]"
 _BARE_QUESTION = (
     r"(?i)^(?:(?:what|where|when|which|who|how(?: \w+)?)(?: \w+){0,2} (?:is|are|was|were|do|does|did|have|will)"
     r"|(?:what|where|when|who)['’]?s|(?:do|did|are|were|have|will) (?:you|u)|(?:is|does|did) your)\b[^.!]*$"

@@ -154,7 +154,9 @@ def test_what_can_both_hold_stays(result, chat):
 def test_a_repeat_is_one_memory_with_all_sources(result, chat):
     turns = [f"{chat}/{turn}" for turn in range(len(chat.split(" | ")))]
     assert result.memories.filter(scope=chat).select("status", "source_message_ids").rows() == [("active", turns)]
-    assert result.citations.filter(scope=chat).select("message_id", "primary").rows() == [(t, t == turns[0]) for t in turns]
+    assert result.citations.filter(scope=chat).select("message_id", "primary").rows() == [
+        (t, t == turns[0]) for t in turns
+    ]
 
 
 def test_confirmed_hearsay_becomes_a_fact_and_keeps_its_id(chats):

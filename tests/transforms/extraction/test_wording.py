@@ -209,12 +209,15 @@ def test_a_memory_is_the_same_whoever_is_named_in_it(chats, said, stored):
 def test_a_memory_is_the_same_whoever_says_it(chats):
     texts = {name: f"{name} sold their van on Feb 10, 2026" for name in NAMES}
     chat = "I sold my van yesterday"
-    rows = [row | {"part_id": name, "message_id": name, "speaker_name": name} for name in NAMES for row in chats.rows(chat)]
+    rows = [
+        row | {"part_id": name, "message_id": name, "speaker_name": name} for name in NAMES for row in chats.rows(chat)
+    ]
     assert dict(chats.judge_rows(rows)[1].select("speaker_name", "text").rows()) == texts
 
 
 LITERALS = st.from_regex(
-    r"(--?[uiIm][a-z]{0,3}|\./(i|my|me)/[a-z]{2,4}|`(i|my) [a-z]{2,4}`|(i|my|u)_[a-z]{2,4}|https://x\.org/(i|my)|I/O|\"My [a-z]{3}\")",
+    r"(--?[uiIm][a-z]{0,3}|\./(i|my|me)/[a-z]{2,4}|`(i|my) [a-z]{2,4}`"
+    r"|(i|my|u)_[a-z]{2,4}|https://x\.org/(i|my)|I/O|\"My [a-z]{3}\")",
     fullmatch=True,
 )
 FRAMES = ("I always build with {} and {}", "My script needs {} before {}", "{} is what we use, never {}")
@@ -231,7 +234,9 @@ def test_commands_paths_and_flags_survive_as_typed(chats, examples):
 EDITED = {"i", "i'm", "i've", "me", "my", "we", "our", "am", "have", "do", "don't", "run", "like"}
 PUT_IN = {"ana", "ana's", "said", "asked", "instructed", "they", "them", "their", "is", "are", "has", "have", "does"}
 PUT_IN |= {"doesn't", "runs", "likes"}
-WORDS = st.sampled_from([*sorted(EDITED), "and", "it", "not", "Zoë", "kiln", "teh", "42", "gonna", "u", "$1", "{}", "?", ","])
+WORDS = st.sampled_from(
+    [*sorted(EDITED), "and", "it", "not", "Zoë", "kiln", "teh", "42", "gonna", "u", "$1", "{}", "?", ","]
+)
 
 
 @given(st.lists(st.lists(WORDS, min_size=2, max_size=10).map(" ".join), min_size=40, max_size=40, unique=True))
@@ -241,8 +246,14 @@ def test_no_word_is_changed_or_made_up_outside_the_closed_set_of_edits(chats, te
     assert set(drafts["message_id"]) == set(decisions.filter(pl.col("rule_reason").is_null())["message_id"])
     assert set(drafts["type"]) <= set(MEMORY_TYPES)
     said = decisions.select("message_id", "sentence", "statement")
-    for text, statement, (first, end) in drafts.join(said, on=["message_id", "sentence"]).drop_nulls("span").filter(
-        pl.col("continued").is_null(), pl.col("embedded").is_not_null()
-    ).select("text", "statement", "span").rows():
+    for text, statement, (first, end) in (
+        drafts.join(said, on=["message_id", "sentence"])
+        .drop_nulls("span")
+        .filter(pl.col("continued").is_null(), pl.col("embedded").is_not_null())
+        .select("text", "statement", "span")
+        .rows()
+    ):
         typed, stored = (re.findall(r"[\w'$]+", each.lower()) for each in (statement[first:end], text))
-        assert [word for word in stored if word not in EDITED | PUT_IN] == [word for word in typed if word not in EDITED]
+        assert [word for word in stored if word not in EDITED | PUT_IN] == [
+            word for word in typed if word not in EDITED
+        ]

@@ -62,7 +62,9 @@ def test_what_is_no_memory_gets_a_reason(judged, chat, reason):
 
 @pytest.mark.parametrize(("chat", "word"), WITHHELD.items())
 def test_what_a_speaker_opts_out_of_is_in_no_derived_row(judged, chat, word):
-    decisions, drafts = (frame.filter(scope=chat).drop(pl.selectors.ends_with("scope", "_id", "_ids")) for frame in judged)
+    decisions, drafts = (
+        frame.filter(scope=chat).drop(pl.selectors.ends_with("scope", "_id", "_ids")) for frame in judged
+    )
     assert "opted_out" in decisions["reason"]
     assert word not in str(decisions.rows()) + str(drafts.drop("continued").rows())
 
