@@ -38,6 +38,8 @@ DETAILS = {
     "not_lasting": "A detail, and gate.lasting_only is on",
 }
 BORROWED = ("pasted", "play", "fiction", "inject")
+# Storing a task step or a paste does more harm than storing a reaction, so doubts of that kind count for more.
+COSTLY, COSTLY_WEIGHT = ("request", *BORROWED), 3
 BARRED_FROM, PLAY_FROM, UNPLAY_FROM, ASKED_FROM, ENDS_FROM = 0.6, 0.7, 0.3, 0.6, 0.2
 # Role play that nobody ends is over after such a silence.
 PLAY_LAPSES = pl.duration(hours=6)
@@ -57,10 +59,10 @@ def selection(weighed: pl.DataFrame, *, enabled: bool) -> pl.DataFrame:
         .when(judged & (pl.sum_horizontal(BORROWED) >= BARRED_FROM))
         .then(_likeliest(BORROWED).replace(REASONS))
     )
-    known = pl.when(pl.col("english"))
+    known, stored = pl.when(pl.col("english")), pl.col("lasting") + pl.col("detail")
     return weighed.select(
         worth=known.then("lasting"),
-        storable=known.then((pl.col("lasting") + pl.col("detail")).clip(upper_bound=1).round(3)),
+        storable=known.then((stored / (1 + (COSTLY_WEIGHT - 1) * pl.sum_horizontal(COSTLY))).clip(upper_bound=1).round(3)),
         looks_like=known.then(_likeliest(tuple(REASONS)).replace(REASONS)),
         barred=barred,
         type=known.then(kind.replace("rule", "preference")).fill_null("fact"),
