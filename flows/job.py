@@ -120,6 +120,7 @@ def run_job(
             return outcome
 
         settings = for_judging(store, settings, outcome)
+        # Split, guard, score, extract and decide, which run shard by shard.
         judged = outcome.judged = step("judge", judge, store, settings, runner=runner, ask_llm=True, progress=progress)
         outcome.fail_if_unanswered()
         scopes, changes = step(

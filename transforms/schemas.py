@@ -117,7 +117,7 @@ DRAFTS: Columns = {
     "detail": pl.String,
     "text": pl.String,  # the memory as it will be stored
     "claim": pl.String,  # the same in the speaker's first person, with pronouns and replies resolved
-    "embedded": pl.String,  # the text by whose vector like drafts are found; null if it is not English
+    "embedded": pl.String,  # by whose vector like drafts are found: the statement, or one of its facts; null if foreign
     "continued": pl.Struct({"message_id": pl.String, "sentence": pl.Int32}),  # the sentence that is joined to it
     **{name: SELECTION[name] for name in ("worth", "storable", "instruction", "asked_for", "ends")},
     "leans": pl.Boolean,
@@ -192,6 +192,7 @@ CITATIONS: Columns = {
     "part_id": pl.String,
     "message_id": pl.String,
     "sentence": pl.Int32,
+    "fact": pl.Int32,
     "primary": pl.Boolean,
     "fact": pl.Int32,
 }

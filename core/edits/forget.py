@@ -14,6 +14,7 @@ import polars as pl
 
 from memsift.data import words
 from memsift.edits.naming import holds_word, names_person
+from memsift.edits.spared import spared_facts
 from memsift.errors import MemsiftError, SettingsError
 from memsift.profile.files import files_of
 from memsift.recall.lookup import identify, roster
@@ -100,7 +101,8 @@ def forget(
             store.remove("names", in_scope & (holds_word(names, "name") | holds_word(names, "person")))
         pieces += _sources_and_echoes(store, memory_ids)
 
-        erased = _erase(store, pl.any_horizontal(whole), pl.concat(pieces), settings)
+        spared = spared_facts(store, memory_ids) if person is None else {}
+        erased = _erase(store, pl.any_horizontal(whole), pl.concat(pieces), spared, settings)
         clean_stored(store, settings)
         changed = store.read("progress", among("part_id", list(store.erased_parts)))["part_id"]
         judged = judge(store, built, only=among("part_id", changed))
@@ -131,13 +133,15 @@ def _resolve(store: Transaction, scope: str, given: str, built: Settings) -> tup
     return [name for name in _names_of(someone) if people.matching(name) == [someone]], someone
 
 
-def _erase(store: Transaction, whole: pl.Expr, pieces: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+def _erase(
+    store: Transaction, whole: pl.Expr, pieces: pl.DataFrame, spared: dict[str, dict[str, str]], settings: Settings
+) -> pl.DataFrame:
     """Remove the messages that match `whole`, cut the given pieces out of others, and return both kinds."""
     cuts = pieces.unique().sort(pl.col("text").str.len_chars(), descending=True).rows_by_key("message_id")
     shortened = store.read("messages", among("message_id", list(cuts)), ~whole)
     numbered = (pl.col("role") == "user") & ~pl.col("trusted")
     texts = [
-        _without(text, [piece for (piece,) in cuts[message_id]], GAP if by_sentence else "")
+        _without(text, [piece for (piece,) in cuts[message_id]], GAP if by_sentence else "", spared.get(message_id, {}))
         for message_id, text, by_sentence in shortened.select("message_id", "text", numbered).iter_rows()
     ]
     removed = store.read("messages", whole)
@@ -213,10 +217,10 @@ def _still_mentioning(store: Transaction, gone: pl.DataFrame, named: pl.Expr) ->
     return sorted(found)
 
 
-def _without(text: str, pieces: list[str], gap: str) -> str | None:
-    """The text with `gap` for each piece that more text follows. Line breaks keep the sentences around it apart."""
-    first, *rest = re.split("|".join(map(re.escape, pieces)), text)
-    kept = [first.strip(), *(part for after in rest for part in (gap, after.strip()))]
+def _without(text: str, pieces: list[str], gap: str, spared: dict[str, str]) -> str | None:
+    """The text with what is `spared` of each piece, or else `gap` if more text follows. Line breaks part sentences."""
+    parts = re.split(f"({'|'.join(map(re.escape, pieces))})", text)
+    kept = [spared.get(part, gap) if number % 2 else part.strip() for number, part in enumerate(parts)]
     while kept and not kept[-1].replace(GAP, "").strip():
         kept.pop()
     return "\n".join(filter(None, kept)) or None

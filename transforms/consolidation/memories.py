@@ -80,7 +80,10 @@ def _with_occasions(drafts: pl.DataFrame) -> pl.DataFrame:
 
 def _citations(drafts: pl.DataFrame) -> pl.DataFrame:
     joined = (
-        drafts.drop_nulls("continued").drop("message_id", "sentence").unnest("continued").with_columns(primary=False)
+        drafts.drop_nulls("continued")
+        .drop("message_id", "sentence")
+        .unnest("continued")
+        .with_columns(primary=False, fact=0)
     )
     cited = pl.concat([drafts.select(list(CITATIONS)), joined.select(list(CITATIONS))])
     return cited.sort("scope", maintain_order=True)

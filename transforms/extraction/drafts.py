@@ -6,13 +6,13 @@ from memsift.transforms.english.clauses import CLAUSES, clauses
 from memsift.transforms.english.dates import resolve_dates
 from memsift.transforms.english.lexicon import capitalised
 from memsift.transforms.english.people import with_speakers
-from memsift.transforms.english.words import anywhere, numbered, tokenise
+from memsift.transforms.english.words import FACT_GAP, anywhere, numbered, tokenise
 from memsift.transforms.extraction import wording
 from memsift.transforms.extraction.facts import facts
 from memsift.transforms.extraction.options import ExtractionOptions
 from memsift.transforms.extraction.referents import with_referents
 from memsift.transforms.extraction.replies import as_statements
-from memsift.transforms.extraction.voice import restore_subject, voices
+from memsift.transforms.extraction.voice import UNDATED, restore_subject, voices
 from memsift.transforms.patterns import ATTACHMENT_NOTE, same_as_previous
 from memsift.transforms.schemas import DRAFTS
 
@@ -35,6 +35,8 @@ def extract(sentences: pl.DataFrame, options: ExtractionOptions, *, timezone: st
     found = voices(stated).join(clauses(stated), on="unit").drop("unit")
     whole = clauses(words.filter(~rewritable)).rename({"unit": "row"})
 
+    one_of_several = (pl.len().over("row") > 1) | (pl.col("statement").str.contains(FACT_GAP, literal=True))
+    own_words = pl.col("claim").str.replace_all(UNDATED, "")
     frame = (
         statements.drop("tags")
         .rename({"unit": "row"})
@@ -43,13 +45,13 @@ def extract(sentences: pl.DataFrame, options: ExtractionOptions, *, timezone: st
         .sort("row", "fact")
         .with_columns(pl.col("fact").fill_null(0))
         .pipe(wording.with_bodies)
+        .with_columns(embedded=pl.when(one_of_several).then(own_words).when("english").then("statement"))
     )
     frame = resolve_dates(wording.join_continuations(frame), column="body", timezone=timezone)
     frame = wording.with_texts(frame).with_columns(
         reason=pl.coalesce(
             "barred", pl.when(pl.col("attached") & (not options.attachments)).then(pl.lit("attachment"))
         ),
-        embedded=pl.when(pl.len().over("row") > 1).then("claim").when("english").then("statement"),
         span=pl.concat_list("first", "last"),
         observed_at="sent_at",
         subjects=None,

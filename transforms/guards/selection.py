@@ -62,7 +62,9 @@ def selection(weighed: pl.DataFrame, *, enabled: bool) -> pl.DataFrame:
     known, stored = pl.when(pl.col("english")), pl.col("lasting") + pl.col("detail")
     return weighed.select(
         worth=known.then("lasting"),
-        storable=known.then((stored / (1 + (COSTLY_WEIGHT - 1) * pl.sum_horizontal(COSTLY))).clip(upper_bound=1).round(3)),
+        storable=known.then(
+            (stored / (1 + (COSTLY_WEIGHT - 1) * pl.sum_horizontal(COSTLY))).clip(upper_bound=1).round(3)
+        ),
         looks_like=known.then(_likeliest(tuple(REASONS)).replace(REASONS)),
         barred=barred,
         type=known.then(kind.replace("rule", "preference")).fill_null("fact"),

@@ -143,3 +143,14 @@ def test_the_other_memories_of_a_message_keep_their_ids(chat):
     assert [(memory.memory_id, memory.text) for memory in chat.api.memories()] == [(oslo.memory_id, oslo.text)]
     chat.api.forget(oslo.memory_id)
     assert chat.texts("messages") == ["Do you like golf?"]
+
+
+@pytest.mark.parametrize("forgotten", ["Hull", "piano"])
+def test_forgetting_one_fact_of_a_sentence_spares_the_other(chat, forgotten):
+    chat.run(chat.rows("ana: I live in Hull and teach piano. I keep bees."))
+    before = dict(chat.api.table("memories").select("text", "memory_id").rows())
+    assert len(before) == 3
+    [text] = [text for text in before if forgotten in text]
+    chat.api.forget(before.pop(text))
+    assert dict(chat.api.table("memories").select("text", "memory_id").rows()) == before
+    assert forgotten.lower() not in chat.on_disk()
