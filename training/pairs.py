@@ -24,7 +24,7 @@ RANK, RATE, BATCH_PAIRS = 24, 1.2e-3, 32
 HELD_OUT_ONE_IN = 20
 FACET_PAIRS = 7000  # drawn afresh for each epoch
 # Statements from different groups both hold, unless they are so alike that they may be about one thing.
-STRANGERS_LIKENESS, STRANGERS_SHARE = (0.2, 0.42), 0.15
+STRANGERS_LIKENESS, STRANGERS_SHARE = (0.2, 0.42), 0.1
 
 
 def read_pairs() -> list[Pair]:
