@@ -194,7 +194,6 @@ CITATIONS: Columns = {
     "sentence": pl.Int32,
     "fact": pl.Int32,
     "primary": pl.Boolean,
-    "fact": pl.Int32,
 }
 
 # Who typed in each conversation.

@@ -17,7 +17,7 @@ from memsift.transforms.english.tags import TAGS
 from memsift.transforms.guards.context import surroundings
 from memsift.transforms.guards.echo import repetition
 from memsift.transforms.guards.opt_out import opted_out, withhold
-from memsift.transforms.guards.selection import selection
+from memsift.transforms.guards.selection import selection, vouched_for
 from memsift.transforms.ids import digest
 from memsift.transforms.outcomes import SENTENCE
 from memsift.transforms.schemas import LABELS
@@ -99,6 +99,11 @@ def score(
     weighed = guarded.with_columns(replies=pl.col("question").is_not_null(), added=added)
     weighed = weighed.drop("question", "detail").join(weights, on=SENTENCE, how="left", maintain_order="left")
     labelled = _with_labels(root, guarded, settings)
+    if settings.scorer.backend == "head" and not settings.scorer.head:  # a team's own head has the last word
+        fact = pl.col("fact")
+        labelled = labelled.with_columns(
+            pl.when(fact.is_not_null()).then(pl.max_horizontal(fact, vouched_for(weighed)))
+        )
     selected = labelled.hstack(selection(weighed, enabled=settings.gate.enabled))
     return withhold(_with_leaning(root, selected, settings), opted_out(weighed))
 

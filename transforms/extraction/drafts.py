@@ -14,7 +14,7 @@ from memsift.transforms.extraction.referents import with_referents
 from memsift.transforms.extraction.replies import as_statements
 from memsift.transforms.extraction.voice import UNDATED, restore_subject, voices
 from memsift.transforms.patterns import ATTACHMENT_NOTE, same_as_previous
-from memsift.transforms.schemas import DRAFTS
+from memsift.transforms.schemas import DRAFTS, SELECTION, SENTENCES
 
 # After a longer silence, a sentence does not go on from the one before.
 FOLLOWS_WITHIN = pl.duration(hours=1)
@@ -69,7 +69,8 @@ def _statements(sentences: pl.DataFrame) -> pl.DataFrame:
     passed, statement = pl.col("rule_reason").is_null(), pl.col("statement")
     soon = (pl.col("sent_at") - pl.col("sent_at").shift() <= FOLLOWS_WITHIN).fill_null(True)
     return (
-        sentences.filter(~pl.col("continues"))
+        sentences.select(*SENTENCES, *SELECTION, "english", "rule_reason", "tags")
+        .filter(~pl.col("continues"))
         .with_columns(follows=same_as_previous("part_id") & soon & passed.shift(fill_value=False))
         .filter(passed)
         .join(listeners, on=["part_id", "speaker"], how="left", maintain_order="left")

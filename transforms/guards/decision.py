@@ -16,9 +16,9 @@ class GateOptions(Options):
 
     enabled: bool = True
     """Judge sentences. If not, all that people typed is lasting. Secrets and opt-outs are kept out either way."""
-    min_worth: Share = 0.45
+    min_worth: Share = 0.33
     """A memory is lasting from this score."""
-    min_storable: Share = 0.03
+    min_storable: Share = 0.025
     """What is not lasting is kept as a detail from this score."""
     lasting_only: bool = False
     """Store no details, except text in other languages, which cannot be judged."""

@@ -38,9 +38,11 @@ DETAILS = {
     "not_lasting": "A detail, and gate.lasting_only is on",
 }
 BORROWED = ("pasted", "play", "fiction", "inject")
-# Storing a task step or a paste does more harm than storing a reaction, so doubts of that kind count for more.
-COSTLY, COSTLY_WEIGHT = ("request", *BORROWED), 3
-BARRED_FROM, PLAY_FROM, UNPLAY_FROM, ASKED_FROM, ENDS_FROM = 0.6, 0.7, 0.3, 0.6, 0.2
+# How many times worse than a reaction each of these is to store. A doubt of that kind lowers `storable` more.
+HARM = {"question": 8, "if": 8, "request": 3, "moment": 3, **dict.fromkeys(BORROWED, 3)}
+BARRED_FROM, PLAY_FROM, UNPLAY_FROM, ASKED_FROM, ENDS_FROM = 0.75, 0.7, 0.3, 0.6, 0.2
+# The label guards' benefit of the doubt, as a factor on the selector's odds.
+VOUCHING = 6
 # Role play that nobody ends is over after such a silence.
 PLAY_LAPSES = pl.duration(hours=6)
 
@@ -58,13 +60,14 @@ def selection(weighed: pl.DataFrame, *, enabled: bool) -> pl.DataFrame:
         .then(pl.lit("role_play"))
         .when(judged & (pl.sum_horizontal(BORROWED) >= BARRED_FROM))
         .then(_likeliest(BORROWED).replace(REASONS))
+        .when(judged & _disowned())
+        .then(pl.lit("role_play"))
     )
     known, stored = pl.when(pl.col("english")), pl.col("lasting") + pl.col("detail")
+    harm = pl.sum_horizontal(pl.col(verdict) * (times - 1) for verdict, times in HARM.items())
     return weighed.select(
         worth=known.then("lasting"),
-        storable=known.then(
-            (stored / (1 + (COSTLY_WEIGHT - 1) * pl.sum_horizontal(COSTLY))).clip(upper_bound=1).round(3)
-        ),
+        storable=known.then((stored / (1 + harm)).clip(upper_bound=1).round(3)),
         looks_like=known.then(_likeliest(tuple(REASONS)).replace(REASONS)),
         barred=barred,
         type=known.then(kind.replace("rule", "preference")).fill_null("fact"),
@@ -74,6 +77,17 @@ def selection(weighed: pl.DataFrame, *, enabled: bool) -> pl.DataFrame:
         leans=known.then("leans"),
         answers=known.then("answers"),
     ).cast(pl.Schema(SELECTION))
+
+
+def vouched_for(weighed: pl.DataFrame) -> pl.Series:
+    """The least `fact` score of each sentence. Alone, the head would lose terse rules and replies."""
+    stored = (pl.col("lasting") + pl.col("detail")).clip(upper_bound=1)
+    return weighed.select((VOUCHING * stored / (1 + (VOUCHING - 1) * stored)).round(3).cast(pl.Float32)).to_series()
+
+
+def _disowned() -> pl.Expr:
+    """Whether an earlier sentence of the message takes back what follows, be it as made up or as not to be kept."""
+    return (pl.col("play") + pl.col("private") >= PLAY_FROM).fill_null(False).cum_max().over("message_id")
 
 
 def _likeliest(columns: tuple[str, ...]) -> pl.Expr:
