@@ -24,7 +24,8 @@ from memsift.transforms.schemas import MEMORIES, RELATIONS, SPEAKERS
 
 FRAME_CHARS = 53  # room for the tags of a prompt or the markers of a file, so that each form has the same lines
 RULES_FIRST_CHARS = 1000  # or half of a larger budget. Further rules compete with the rest
-PATIENCE = 4  # after this many lines that did not fit, only poor ones would fill the gap
+SURE_RULE = 0.7  # the `rank` from which a rule goes first. A doubtful one is often a step of some past task
+PATIENCE = 2  # after this many lines that did not fit, only poor ones would fill the gap
 # A line that is left out is still stored, so less is asked here than before two memories are merged.
 COMPARED_FROM, REPEATS_FROM = 0.55, 0.4
 
@@ -86,6 +87,8 @@ def _candidates(
     memories = store.scan("memories").filter(this).with_columns(said_on=said_on).filter(ranking.lasting(today))
     citations = store.scan("citations").filter(this).join(memories, on="memory_id", how="semi")
     drafts = store.scan("drafts").filter(this).join(citations, on=["message_id", "sentence"], how="semi")
+    leaning = store.scan("decisions").filter(this).select("message_id", "sentence", leaning="leans")
+    drafts = drafts.join(leaning, on=["message_id", "sentence"], how="left")
     messages = store.scan("messages").filter(this).join(known.lazy(), on="speaker", how="left")
     typist = pl.when(_TYPED).then("speaker_id")
     messages = messages.select(
@@ -120,8 +123,8 @@ def _filled(profile: Profile, rows: pl.DataFrame, budget: int, person: Person | 
 
 
 def _in_turn(rows: pl.DataFrame, rules_chars: int) -> Iterator[Row]:
-    """What is pinned, then the best rules, then the rest by rank."""
-    rule = pl.col("instruction")
+    """What is pinned, then the best rule and the sure ones, then the rest by rank."""
+    rule = pl.col("instruction") & ((pl.col("rank") >= SURE_RULE) | (pl.col("instruction").cum_sum() == 1))
     leads = rule & ((pl.col("text").str.len_chars() * rule).cum_sum() <= rules_chars)
     return rows.sort("pinned", leads, descending=True, maintain_order=True).iter_rows(named=True)
 

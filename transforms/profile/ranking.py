@@ -17,7 +17,9 @@ REPEAT_BONUS = 0.1  # for each doubling of the conversations in which it came up
 AGEING = {"rules": 0.1, "about": 0.05, "tastes": 0.1, "work": 0.4, "tasks": 0.6}
 HALF_AGE = 90
 HEARSAY_SHARE = 0.8
-USUAL_CHARS, LENGTH_POWER = 120, 0.25  # a longer line has to earn the room of those that it displaces
+USUAL_CHARS, LENGTH_POWER = 80, 0.2  # a longer line has to earn the room of those that it displaces
+# A line is read without its conversation, so one that may need it keeps only these shares of its score.
+QUOTE_SHARE, QUESTION_SHARE, ASIDE_SHARE = 0.7, 0.6, 0.85
 
 TYPE, SPEAKER = pl.col("type"), pl.col("speaker_id")
 
@@ -38,7 +40,7 @@ def sayings(citations: pl.DataFrame, drafts: pl.DataFrame, messages: pl.DataFram
         to_assistant=(pl.col("role") == "assistant").any(), in_group=SPEAKER.drop_nulls().n_unique() > 1
     )
     typists = messages.drop("role")
-    read = ("text", "claim", "fact", "particulars", "accepted", "personal", "shared", "asked_for")
+    read = ("text", "claim", "fact", "particulars", "accepted", "personal", "shared", "asked_for", "leaning")
     sources = drafts.select(*SENTENCE, source="source_message_ids").explode("source")
     voices = (
         sources.join(typists, left_on="source", right_on="message_id")
@@ -72,7 +74,7 @@ def described(memories: pl.DataFrame, said: pl.DataFrame, trusted_ids: Collectio
         asked_for=((pl.col("asked_for") | pl.col("trusted")) & ~pl.col("remembered")).any(),
     )
     facts = ("speaker_id", "personal", "shared", "to_assistant", "in_group", "remembered", "borrows", "facts", "fact")
-    named = ("speaker", "speaker_name", "claim", "particulars")
+    named = ("speaker", "speaker_name", "claim", "particulars", "leaning")
     said = said.select("memory_id", "primary", *facts, *named, wording="text", at="sent_at")
     rows = memories.join(said, on="memory_id").join(repeats, on="memory_id")
     if trusted_ids is not None:
@@ -112,7 +114,7 @@ def of_team() -> pl.Expr:
 
 
 def ranked(rows: pl.DataFrame, doubts: pl.DataFrame, person_id: str | None) -> pl.DataFrame:
-    """Add `section` and `hearsay`, and put the best first. `doubts` are rows of CHANGES that replaced nothing."""
+    """Add `section`, `hearsay` and `rank`, and put the best first. `doubts` are CHANGES that replaced nothing."""
     section = (
         pl.when("instruction")
         .then(pl.lit("rules"))
@@ -134,10 +136,25 @@ def ranked(rows: pl.DataFrame, doubts: pl.DataFrame, person_id: str | None) -> p
         * (1 - pl.col("section").replace_strict(AGEING, return_dtype=pl.Float64) * age / (age + HALF_AGE))
         * (1 - pl.col("doubt").fill_null(0) / 2)
         * pl.when("hearsay").then(HEARSAY_SHARE).otherwise(1)
-        / (pl.col("text").str.len_chars() / USUAL_CHARS).clip(lower_bound=1) ** LENGTH_POWER
+        * _clarity()
     )
     return (
         rows.join(doubts.group_by("memory_id").agg(doubt=pl.col("score").max()), on="memory_id", how="left")
         .with_columns(section=section, hearsay=hearsay & ~pl.col("instruction"))
-        .sort("pinned", score.round(6), "last_said", "memory_id", descending=True, nulls_last=True)
+        .with_columns(rank=score.round(6))
+        .sort("pinned", "rank", "last_said", "memory_id", descending=True, nulls_last=True)
+    )
+
+
+def _clarity() -> pl.Expr:
+    """From 0 to 1, how well a line does alone: a short statement, reworded, that starts with whom it is about."""
+    text, stated = pl.col("text"), ~pl.col("instruction") & ~pl.col("edited")
+    first_name = pl.col("subject_names").list.first().str.extract(r"^\w+", 0).str.to_lowercase()
+    of_subject = text.str.to_lowercase().str.starts_with(first_name) & (pl.col("personal") | pl.col("shared"))
+    return (
+        (1 - pl.col("leaning").fill_null(0))
+        * pl.when(stated & pl.col("quote")).then(QUOTE_SHARE).otherwise(1)
+        * pl.when(text.str.contains(r"\?(?:\W|$)")).then(QUESTION_SHARE).otherwise(1)
+        * pl.when(stated & ~of_subject.fill_null(False)).then(ASIDE_SHARE).otherwise(1)
+        / (text.str.len_chars() / USUAL_CHARS).clip(lower_bound=1) ** LENGTH_POWER
     )
