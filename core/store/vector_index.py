@@ -23,7 +23,7 @@ from memsift.store.transaction import Transaction
 
 # Up to this many memories, comparing every vector is quick, and exact.
 EXACT_ROWS = 10_000
-PROBES = 24
+PROBED_SHARE = 0.23  # of the partitions; a fixed number of them would miss more as the table grows
 NEVER = timedelta(days=36_500)
 
 
@@ -35,6 +35,7 @@ class VectorIndex:
         self._table = _connect(store).open_table(store.manifest.index)
         self._table.checkout(store.manifest.index_version)
         self.columns = set(self._table.schema.names)  # an earlier release wrote fewer
+        self._probes = max(1, math.ceil(PROBED_SHARE * math.isqrt(self._table.count_rows())))
 
     def nearest(self, vector: NDArray[Any], where: str, limit: int, scope_rows: int) -> list[int]:
         """Row ids by cosine similarity. `scope_rows` is the size of the scope that `where` selects from."""
@@ -44,7 +45,7 @@ class VectorIndex:
 
         if scope_rows <= EXACT_ROWS:
             return _row_ids(search().bypass_vector_index())
-        found = _row_ids(search().nprobes(PROBES))
+        found = _row_ids(search().nprobes(self._probes))
         return found if len(found) == limit else _row_ids(search())  # a narrow filter needs every partition
 
     def matching(self, terms: Sequence[str], where: str, limit: int) -> list[int]:
