@@ -85,7 +85,9 @@ def rank(candidates: pl.DataFrame, query: Query, index: IndexOptions, options: R
         # Said beside someone else's name, the asker's sentence seems to be about names, as it is indexed with it.
         theirs = _concerns(query.asker)
         lead = (own.filter(~theirs).max().over("sitting") - own).clip(0).fill_null(0)
-        scored = scored.with_columns(own - BORROWED * lead).filter(theirs)
+        alone = _words_found(scored, query, IndexOptions(message=index.message, previous=0, next=0, nearby=0))
+        borrowed = options.words_weight * (pl.col("words") - alone) + BORROWED * lead
+        scored = scored.with_columns(own - (lead > 0) * borrowed).filter(theirs)
     if scored.is_empty():
         return scored
     if query.of_oneself:  # once the asker's own deadline is found, other people's are beside the point

@@ -25,7 +25,7 @@ def home(new_chat):
         ["ana: I'm scared of aeroplanes"],
         ["ana: I play the oboe"],
         ["ben: I'm allergic to eggs"],
-        ["ben: My surname is Whitlock and my membership number is 5521"],
+        ["ben: My surname is Whitlock and my membership number is 5521", "ana: My lodger is a florist"],
         ["ben: We decided to use Postgres for billing"],
         ["ben: From now on, always answer me in French.", "assistant: D'accord."],
         ["ben: From now on, always get a review before merging a pull request.", "cai: Agreed."],
