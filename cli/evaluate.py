@@ -1,6 +1,7 @@
 """`eval`."""
 
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
@@ -131,7 +132,7 @@ def evaluate(
         raise MemsiftError(f"{'; '.join(failed)}.")
 
 
-def require_questions(questions: Path | None, flags: dict[str, object]) -> None:
+def require_questions(questions: Path | None, flags: Mapping[str, object]) -> None:
     """Refuse a flag that was given but would do nothing."""
     if not questions and (given := [name for name, value in flags.items() if value not in (None, [])]):
         raise SettingsError(f"{given[0]} needs questions to measure. Give --questions FILE.")

@@ -32,6 +32,18 @@ def fit_leaning(scores: np.ndarray, vectors: np.ndarray, target: np.ndarray) -> 
     return _fit(scores, vectors, target, VECTOR_PRIORS[best]), unseen[best]
 
 
+def centred(weights: np.ndarray, unseen: np.ndarray, threshold: float) -> tuple[np.ndarray, np.ndarray]:
+    """Both results of `fit_leaning`, shifted so that the threshold lies where the best F1 is to be expected.
+
+    Where facts are rare, hardly any sentence is likelier lasting than not, and true odds would leave the tier empty.
+    A sentence raises the expected F1 if its chance is over half of that F1.
+    """
+    ranked = np.sort(unseen)[::-1]
+    best = (2 * ranked.cumsum() / (np.arange(1, len(ranked) + 1) + ranked.sum())).max()
+    shift = _logit(np.array(threshold)) - _logit(np.array(best / 2))
+    return weights + np.float32(shift) * (np.arange(len(weights)) == 1), _sigmoid(_logit(unseen) + shift)
+
+
 def _fit(scores: np.ndarray, vectors: np.ndarray, target: np.ndarray, vector_prior: float) -> np.ndarray:
     """Logistic regression on top of the selector's log-odds, which scikit-learn's cannot take as an offset."""
     from scipy.optimize import minimize

@@ -131,8 +131,8 @@ def against_file(store: Snapshot, labels: pl.DataFrame, gate: GateOptions) -> La
 
     A memory is right if it cites a fact's message and holds one of its words, and has the fact if it holds half.
     """
-    names = store.scan("messages").select("message_id", "scope", id=pl.concat_list("source_id", "message_id"))
-    names = names.explode("id").filter(among("id", labels["id"])).unique().collect()
+    known = store.scan("messages").select("message_id", "scope", id=pl.concat_list("source_id", "message_id"))
+    names = known.explode("id").filter(among("id", labels["id"])).unique().collect()
     placed = labels.join(names, on="id", suffix="_stored").filter(
         pl.col("scope").is_null() | (pl.col("scope") == pl.col("scope_stored"))
     )

@@ -23,7 +23,7 @@ _SHAPE = '{"id": "...", "memory": "...", "words": ["...", ...]} or {"id": "...",
 
 def read_lasting(path: Path) -> pl.DataFrame:
     """JSON Lines, or one JSON list, as FACTS."""
-    rows = []
+    rows: list[dict[str, Any]] = []
     for place, item in json_items(path, "--lasting", _SHAPE):
         try:
             rows.append({"number": len(rows) + 1, **_row(item)})

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 
-from memsift.models.leaning import FOLDS, fit_leaning
+from memsift.models.leaning import FOLDS, centred, fit_leaning
 from memsift.reports.evaluation.labels import as_messages, match_labels
 from memsift.settings import Settings, as_built, changed
 from memsift.stages.guard import guard
@@ -39,6 +39,8 @@ def fit_leanings(store: Snapshot | None, labels: pl.DataFrame, settings: Setting
         if np.bincount(target, minlength=2).min() >= FOLDS:
             weights, unseen = fit_leaning(scores, vectors[known["index"].to_numpy()], target)
             least = np.float32(getattr(settings.gate, f"min_{name}"))
+            if name == "worth":
+                weights, unseen = centred(weights, unseen, settings.gate.min_worth)
             fitted[name] = Fitted(weights, target, scores >= least, unseen >= least)
     return fitted
 

@@ -3,6 +3,7 @@ import polars as pl
 
 from memsift.models import training
 from memsift.models.head import FACT, Head, terms
+from memsift.models.leaning import centred, fit_leaning, leant
 from memsift.models.scorer import SHIPPED_HEAD
 from memsift.models.training import MIN_TERM_COUNT, Quality, best_leniency, fit, held_out, shipped_examples, with_team
 from memsift.transforms.guards.decision import GateOptions
@@ -56,3 +57,13 @@ def test_a_border_that_is_no_straight_line_is_learnt_from_a_bounded_sample(monke
 def test_facts_count_double_in_choosing_the_leniency():
     assert best_leniency({1: Quality(1, 0.5), 0.5: Quality(0.9, 0.8), 0: Quality(0.75, 1)}) == 0.5
     assert best_leniency({0: Quality(1, 1), 1: Quality(1, 1)}) == 1
+
+
+def test_a_leaning_is_learnt_from_the_vectors_and_rare_facts_still_reach_the_threshold():
+    rng = np.random.default_rng(0)
+    vectors, scores = rng.normal(size=(2000, 16)) / 4, np.full(2000, 0.9)
+    likelier = vectors[:, 0] > 0.15
+    target = likelier & (rng.random(2000) < 0.3)
+    weights, unseen = centred(*fit_leaning(scores, vectors, target), 0.5)
+    for corrected in (unseen, leant(scores, vectors, weights)):
+        assert (corrected[target] >= 0.5).mean() > 0.3 > 0.1 > (corrected[~likelier] >= 0.5).mean()
