@@ -34,7 +34,7 @@ MIN_WORTH, MIN_STORABLE = "gate.min_worth", "gate.min_storable"
 # The values that are tried of each threshold, loosest first.
 STEPS: dict[str, tuple[float, ...]] = {
     MIN_WORTH: (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9),
-    MIN_STORABLE: (0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9),
+    MIN_STORABLE: (0, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9),
     MIN_SCORE: (0, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.98),
     MIN_CONFIDENCE: (0, 0.4, 0.5, 0.6, 0.7, 0.8),
     **{f"gate.{label}": (1, 0.95, 0.8, 0.5, 0.2) for label in LABEL_GUARDS},
