@@ -11,7 +11,7 @@ from memsift.reports.runs import Run, changed_settings, main_recall
 RECALL_GAP = 0.02
 NOT_ENGLISH_SHARE = 0.2
 # Most of what people type is not worth keeping. A few messages may well be, though.
-PLAUSIBLE_SHARE, TELLING_MESSAGES = 0.65, 100
+PLAUSIBLE_SHARE, TELLING_MESSAGES = 2 / 3, 100
 LOW_PRECISION = 0.5
 
 
