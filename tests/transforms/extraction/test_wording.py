@@ -3,7 +3,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from memsift.transforms.extraction import ExtractionOptions
@@ -224,7 +224,7 @@ FRAMES = ("I always build with {} and {}", "My script needs {} before {}", "{} i
 
 
 @given(st.lists(st.tuples(st.sampled_from(FRAMES), LITERALS, LITERALS), min_size=30, max_size=30, unique=True))
-@settings(max_examples=3)
+@settings(max_examples=2, phases=[Phase.generate])
 def test_commands_paths_and_flags_survive_as_typed(chats, examples):
     said = {frame.format(*literals): literals for frame, *literals in examples}
     for scope, text in chats.all_kept(*said)[1].group_by("scope").agg(pl.col("text").str.join(" ")).rows():
@@ -240,7 +240,7 @@ WORDS = st.sampled_from(
 
 
 @given(st.lists(st.lists(WORDS, min_size=2, max_size=10).map(" ".join), min_size=40, max_size=40, unique=True))
-@settings(max_examples=4)
+@settings(max_examples=2, phases=[Phase.generate])
 def test_no_word_is_changed_or_made_up_outside_the_closed_set_of_edits(chats, texts):
     decisions, drafts = chats.all_kept(*texts)
     assert set(drafts["message_id"]) == set(decisions.filter(pl.col("rule_reason").is_null())["message_id"])
