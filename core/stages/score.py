@@ -13,7 +13,7 @@ from memsift.models.leaning import SCORES, leant
 from memsift.models.scorer import load_head, load_scorer, scorer_identity
 from memsift.settings import Settings, fingerprint
 from memsift.store.cache import Cache
-from memsift.transforms.english.tags import TAGS
+from memsift.transforms.english.tags import MARKS, TAGS
 from memsift.transforms.guards.context import surroundings
 from memsift.transforms.guards.echo import repetition
 from memsift.transforms.guards.opt_out import opted_out, withhold
@@ -80,7 +80,7 @@ def readings(
 
     if texts.is_empty():
         return pl.Series(dtype=pl.Struct({"gist": pl.Int16, "tags": TAGS}))
-    return Cache(root, f"readings-{adapter_digest(selector.SELECTOR)}").through(texts, read)
+    return Cache(root, f"readings-{fingerprint(adapter_digest(selector.SELECTOR), MARKS)}").through(texts, read)
 
 
 def score(

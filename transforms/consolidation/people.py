@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import polars as pl
 
-from memsift.transforms.english.lexicon import DISTINCTIONS, RELATIONS, name_key, synonyms
+from memsift.transforms.english.lexicon import DISTINCTIONS, RELATIONS, TITLES, name_key, synonyms
 from memsift.transforms.ids import digest
 from memsift.transforms.patterns import any_of
 from memsift.transforms.schemas import NAMES, PEOPLE
 
 SCOPE, KEY, PERSON = pl.col("scope"), pl.col("key"), pl.col("person_id")
-_TITLE = r"(?i)^(?:dr|mr|mrs|ms|mx|miss|prof|professor|sir)\b"
+_TITLE = rf"(?i)^{any_of(TITLES)}\b"
 
 
 class Directory(NamedTuple):

@@ -20,6 +20,7 @@ QUESTION_WORDS = ("what", "which", "who", "where", "when", "why", "how")
 NEGATION = r"^(?:not|no|never|cannot|(?:do|does|did|ca|wo|is|are|was|have|has)nt)$|n't$"
 VERBS = ("present", "past", "infinitive", "modal")
 NOUNS = ("noun", "nouns", "name")
+TITLES = ("dr", "mr", "mrs", "ms", "mx", "miss", "prof", "professor", "sir")
 RELATIONS = ("english/relations_close", "english/relations_loose")
 # Words that tell one sister from another, and so belong to the relation.
 DISTINCTIONS = ("older", "oldest", "elder", "eldest", "younger", "youngest", "little", "big", "other", "former", "old")
@@ -42,6 +43,11 @@ def _verbs() -> pl.DataFrame:
 def third_person(verb: pl.Expr) -> pl.Expr:
     """The form that follows a name, or null for a word that is not the base of a verb."""
     return verb.replace_strict(_verbs()["base"], _verbs()["third"], default=None)
+
+
+def is_third_person(word: pl.Expr) -> pl.Expr:
+    """Whether a word can be a verb's form after a name."""
+    return word.is_in(_verbs()["third"].drop_nulls().implode())
 
 
 def is_past(word: pl.Expr) -> pl.Expr:

@@ -9,6 +9,7 @@ from memsift.transforms.english.lexicon import (
     PLURAL,
     RELATIONS,
     SECOND_PERSON,
+    TITLES,
     VERBS,
     synonyms,
 )
@@ -54,6 +55,9 @@ def with_speakers(words: pl.DataFrame, statements: pl.DataFrame, speakers: pl.Da
         .join(given, on=["part_id", "word"], how="left", maintain_order="left")
         .join(addressed.with_columns(addressed=True), on=["unit", "start"], how="left", maintain_order="left")
         .with_columns(person=(PERSON | as_name | pl.col("addressed")).fill_null(False) & pl.col("is_word"))
+        .with_columns(
+            person=PERSON | (LOWER.is_in(TITLES) & (ahead(PERSON) | (ahead(LOWER == ".") & ahead(PERSON, 2))))
+        )
         .drop("part_id", "given", "addressed")
     )
 
@@ -120,6 +124,11 @@ def mentions(words: pl.DataFrame) -> pl.DataFrame:
     acts = ((pl.col("subject") & ~in_phrase.fill_null(False)) | (reported & someone)).fill_null(False)
     # A name that opens a statement is its subject, even where the name is also a verb.
     found = found.with_columns(acts=acts | (someone & (PLACE == 0) & ~pl.col("subject").any().over("unit")))
+
+    listed = (
+        someone & previous.is_in([",", "and", "nor"]) & back(pl.col("acts") & (pl.col("end") + 2 == PLACE.shift(-1)))
+    )
+    found = found.with_columns(acts=pl.col("acts") | listed.fill_null(False))
 
     acts, company = pl.col("acts"), (previous == "with").fill_null(False)
     people = found.filter(someone, ~pl.col("second"), acts | company | RELATION.is_not_null()).with_columns(

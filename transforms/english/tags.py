@@ -31,7 +31,7 @@ MARKS = {
     "speakers": 0.5,  # begins a predicate of the speaker's, whose "I" is dropped or stands further back
     "lacks_am": 0.5,  # begins one that has dropped "I am"
     "aside": 0.6,  # no part of a fact: a greeting, a lead-in, or the request around it
-    "new_fact": 0.3,  # begins a further fact, which could change alone
+    "new_fact": 0.25,  # begins a further fact, which could change alone
 }
 
 # `start` is where a piece of a word begins, in characters.

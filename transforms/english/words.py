@@ -34,15 +34,14 @@ def tokenise(statements: pl.DataFrame) -> pl.DataFrame:
     `word` is empty where it is `literal`: in quotation marks or a title, where "my" is not the speaker's.
     """
     token, size = pl.col("token"), pl.col("token").str.len_chars()
-    tags = statements.select("unit", "tags").explode("tags").unnest("tags").rename({"start": "tagged"})
+    tags = statements.select("unit", "tags").explode("tags").unnest("tags").drop_nulls("start")
     found = (
         statements.select("unit", token=pl.col("statement").str.extract_all(_TOKEN))
         .explode("token")
         .drop_nulls("token")
         .with_columns(gap=token.str.extract(r"^\s*", 0), written=token.str.strip_chars_start())
         .with_columns(start=size.cum_sum().over("unit") - WRITTEN.str.len_chars())
-        .with_columns(tagged=pl.col("start") + WRITTEN.str.contains(r"^@\w").cast(pl.UInt32))
-        .join(tags.unique(["unit", "tagged"], keep="first"), on=["unit", "tagged"], how="left", maintain_order="left")
+        .pipe(_with_tags, tags)
         .with_columns(
             pl.col(*MARKS).fill_null(False),
             CLASS.fill_null("other"),
@@ -63,8 +62,22 @@ def tokenise(statements: pl.DataFrame) -> pl.DataFrame:
     return (
         found.with_columns(literal=literal)
         .with_columns(word=pl.when("literal").then(pl.lit("")).otherwise(plain))
-        .drop("token", "tagged")
+        .drop("token")
     )
+
+
+def _with_tags(words: pl.DataFrame, pieces: pl.DataFrame) -> pl.DataFrame:
+    """A word has the tags of its first piece. But the "sure" of Suresh misleads, so for some the others count too."""
+    place = ["unit", "start"]
+    starts = words.select(*place, word_start="start")
+    pieces = pieces.join_asof(starts, on="start", by="unit", check_sortedness=False)
+    tags = pieces.group_by("unit", start="word_start").agg(
+        pl.col("word_class", "speakers", "lacks_am", "new_fact").first(),
+        pl.col("subject").any(),
+        pl.col("aside").all(),
+        person=pl.col("person").mean() >= 0.5,
+    )
+    return words.join(tags, on=place, how="left", maintain_order="left")
 
 
 def numbered(words: pl.DataFrame) -> pl.DataFrame:

@@ -13,7 +13,6 @@ from memsift.transforms.english.lexicon import (
     QUESTION_WORDS,
     SECOND_PERSON,
     SINGULAR,
-    VERBS,
 )
 from memsift.transforms.english.words import (
     CLASS,
@@ -32,8 +31,8 @@ from memsift.transforms.english.words import (
 )
 
 ASIDE, IS_WORD = pl.col("aside"), pl.col("is_word")
-FEWEST_WORDS = 3
-_CODE = r"^(?:`|--?\w|\.{0,2}/\w|~/|\.\w)"
+SLIGHT_WORDS = 3
+_CODE = r"^(?:`|--?\w|\.\w)|\w[/_]|/\w"
 _UNFINISHED = ("determiner", "preposition", "subordinator", "modal")
 
 
@@ -47,7 +46,7 @@ def _parted(words: pl.DataFrame) -> pl.DataFrame:
     has_subject = pl.col("speakers") | LOWER.is_in(SINGULAR) | (pl.col("subject") & IS_WORD)
     begins = pl.col("new_fact") & has_subject & ~pl.col("literal") & back(ASIDE | ~IS_WORD | (CLASS == "conjunction"))
     words = words.with_columns(begins=begins & _outside_brackets()).with_columns(fact=pl.col("begins").cum_sum())
-    whole = (IS_WORD & ~ASIDE).sum().over("unit", "fact") >= FEWEST_WORDS
+    whole = (IS_WORD & ~ASIDE & ~LOWER.is_in(I_FORMS)).sum().over("unit", "fact") >= 2
     alone = ~(LOWER.is_in(POINTING) & ~ASIDE).any().over("unit", "fact")
     words = words.with_columns(whole=whole, alone=alone)
     begins = pl.col("begins") & pl.col("whole") & back(pl.col("whole")) & pl.col("alone")
@@ -68,11 +67,12 @@ def _without_asides(words: pl.DataFrame) -> pl.DataFrame:
     )
     # "I don't think" and "if" change what follows them, and a verb must not lose its subject.
     turned = (pl.col("turned") > pl.col("pause")).fill_null(False)
-    beheaded = CLASS.is_in(VERBS) & back(IS_WORD) & ~pl.col("speakers") & back(pl.col("person") | pl.col("subject"))
-    joint = ~IS_WORD | CLASS.is_in(["conjunction", "subordinator", "other"])
+    beheaded = CLASS.is_in(["present", "past"]) & back(IS_WORD) & ~pl.col("speakers")
+    literal = WRITTEN.str.contains(_CODE) | pl.col("literal")
+    joint = ~IS_WORD | CLASS.is_in(["conjunction", "subordinator", "other"]) | (LOWER == "that")
     # With no pause, only a word or two can be a greeting.
     brief = (PLACE <= 2) & ~seen(LOWER.is_in(SINGULAR))
-    opens = (PLACE == pl.col("first")) & pl.col("free") & (back(joint) | brief) & ~back(WRITTEN.str.contains(_CODE))
+    opens = (PLACE == pl.col("first")) & pl.col("free") & (back(joint) | brief) & ~seen(literal)
     opens &= ~turned & ~beheaded & (LOWER != "'s")
     # With no comma, a request can still follow a fact that ends in a noun.
     runs_on = CLASS.is_in([*NOUNS, "number"]) & ahead(CLASS.is_in(["modal", "infinitive", "pronoun", "adverb"]))
@@ -81,7 +81,8 @@ def _without_asides(words: pl.DataFrame) -> pl.DataFrame:
     # A longer ending goes only if it asks for something. "But I prefer dogs" is more of the fact.
     asks = LOWER.is_in(["?", "please", *SECOND_PERSON, *QUESTION_WORDS]) | ((CLASS == "infinitive") & back(joint))
     words_left = IS_WORD.cum_sum(reverse=True).over("unit") - IS_WORD
-    ends &= ((words_left <= FEWEST_WORDS) | following(PLACE, asks).is_not_null()) & ~ahead(WRITTEN.str.contains(_CODE))
+    slight = (words_left <= SLIGHT_WORDS) & following(PLACE, literal).is_null()
+    ends &= slight | following(PLACE, asks).is_not_null()
     ends &= following(PLACE, LOWER.is_in(["unless", "except"])).is_null()
     start, end = PLACE.filter(opens).min().over("unit"), PLACE.filter(ends).max().over("unit")
     kept = (start.fill_null(0) <= PLACE) & (end.fill_null(PLACE) >= PLACE)

@@ -6,15 +6,18 @@ from memsift.transforms.english.lexicon import (
     AUXILIARIES,
     I_FORMS,
     PLURAL,
+    POINTING,
     SECOND_PERSON,
     SINGULAR,
     THEY,
     VERBS,
     capitalised,
     is_past,
+    is_third_person,
     third_person,
 )
 from memsift.transforms.english.people import PERSON, is_relation
+from memsift.transforms.english.tags import WORD_CLASS
 from memsift.transforms.english.words import (
     CLASS,
     LOWER,
@@ -57,6 +60,7 @@ def restore_subject(words: pl.DataFrame) -> pl.DataFrame:
     leading = ~seen(~_ADVERB)
     verb = leading & ~_ADVERB
     finite = CLASS.is_in(["present", "past", "modal"]) | (is_past(LOWER) & (CLASS != "infinitive"))
+    finite |= (pl.col("fact") > 0) & third_person(LOWER).is_not_null()  # no order follows "I live in Hull and"
     state = anywhere(leading & pl.col("lacks_am")) | (CLASS == "gerund")
     dropped = anywhere(leading & pl.col("speakers")) & ~PERSON & ~LOWER.is_in([*SINGULAR, *PLURAL, "is", "has"])
     # In "Moving house was hard" and "Drew from sales left", a later verb shows that nothing was dropped.
@@ -82,7 +86,7 @@ def restore_subject(words: pl.DataFrame) -> pl.DataFrame:
     added = words.filter(opening).with_columns(
         written="restored",
         word=pl.col("restored").str.to_lowercase(),
-        word_class=pl.lit("pronoun", words.schema["word_class"]),
+        word_class=pl.lit("pronoun", WORD_CLASS),
         place=pl.lit(-1, pl.Int64),
         subject=True,
         speakers=False,
@@ -99,6 +103,12 @@ def voices(words: pl.DataFrame) -> pl.DataFrame:
 
     `reported` says that `told` has to follow "Ana said". The words carry `has_listener` and `habit`.
     """
+    # After a name that it does not know, the selector can take "likes" for a noun.
+    after_name = (PLACE == 1) & back(pl.col("capital") & ~CLASS.is_in([*_FUNCTION_WORDS, "adjective"]))
+    misread = after_name & is_third_person(LOWER) & ahead(pl.col("is_word")) & ~anywhere(CLASS.is_in(VERBS))
+    words = words.with_columns(
+        pl.when(misread).then(pl.lit("present", WORD_CLASS)).otherwise(CLASS).alias("word_class")
+    )
     words = _with_verbs(_with_persons(words))
     opens_as_name = PERSON | (CLASS == "name") | (pl.col("capital") & ~CLASS.is_in([*_FUNCTION_WORDS, "gerund"]) & (
         ahead(CLASS.is_in(VERBS) | _ADVERB | LOWER.is_in(["'s", "from"])) & ~LOWER.is_in([*THEY, "it", "there"])
@@ -118,7 +128,9 @@ def voices(words: pl.DataFrame) -> pl.DataFrame:
         .then(capitalised(WRITTEN))
         .otherwise(WRITTEN)
     )
-    is_clause = (pl.col("subject") | (PERSON & (PLACE == 0))).any() & (CLASS.is_in(VERBS) | _CONTRACTED).any()
+    is_clause = (pl.col("subject") | ((PERSON | (LOWER == "my")) & (PLACE == 0))).any() & (
+        CLASS.is_in(VERBS) | _CONTRACTED
+    ).any()
     is_clause |= LOWER.is_in(I_FORMS).first() | (pl.col("opens_as_name").first() & CLASS.is_in(VERBS).any())
     asks = (LOWER == "?").any() | (CLASS.first().is_in(["infinitive", "modal"]) & ~pl.col("opens_as_name").first())
     return (
@@ -132,6 +144,7 @@ def voices(words: pl.DataFrame) -> pl.DataFrame:
             told=pl.when(is_clause & ~asks & ~pl.col("doubt").any()).then(joined(pl.col("told"))),
             asks=(LOWER == "?").any(),
             opener=LOWER.first(),
+            complete=pl.col("opens_as_name").first() & ~LOWER.is_in(POINTING).any(),
             first=pl.col("start").min(),
             last=(pl.col("start") + WRITTEN.str.len_chars()).last(),
         )
@@ -148,6 +161,7 @@ def _with_persons(words: pl.DataFrame) -> pl.DataFrame:
     named = seen(singular)
     clear = named & ~anywhere(LOWER.is_in(THEY)) & ~seen(someone | plural | listener)
     clear |= (LOWER == "my") & latest(LOWER.is_in(I_FORMS), singular | plural | someone) & ~anywhere(LOWER.is_in(THEY))
+    clear &= ~(back(LOWER == "and") & back(pl.col("capital"), 2) & LOWER.is_in(I_FORMS) & ~pl.col("subject"))
     perfect = (LOWER == "i'd") & following(CLASS.is_in(["participle", "past"]) | (LOWER == "better"), ~_ADVERB)
     ending = pl.when(perfect).then(pl.lit(" had")).otherwise(LOWER.replace_strict(_ENDINGS, default=None))
     words = words.with_columns(
@@ -164,7 +178,7 @@ def _with_persons(words: pl.DataFrame) -> pl.DataFrame:
         | ((LOWER == "myself") & ~named)
         | (LOWER.is_in(["he", "she", *THEY]) & (PLACE == 0))
         | (singular & CLASS.is_in(["noun", "name", "number"]) & LOWER.is_in(["i", "mine"]))
-        | ((LOWER == "let") & ahead(LOWER == "'s"))
+        | ((LOWER == "let") & ahead(LOWER == "'s") & ~(pl.col("capital") & (PLACE > 0)))
     )
 
 
@@ -183,7 +197,9 @@ def _with_verbs(words: pl.DataFrame) -> pl.DataFrame:
     )
     further = pl.col("speakers") | back(pl.col("speakers") & _ADVERB) | (last_is_own & (CLASS == "present"))
     further &= third_person(LOWER).is_not_null() | LOWER.is_in(list(_AFTER_NAME))
-    further &= CLASS.is_in(VERBS) & latest(LOWER.is_in(["and", "but", "or", ",", "so", "&"]), ~_ADVERB).fill_null(False)
+    further &= (CLASS.is_in(VERBS) | (CLASS == "noun")) & latest(
+        LOWER.is_in(["and", "but", "or", ",", "so", "&"]), ~_ADVERB
+    ).fill_null(False)
     further &= latest(~pl.col("joint"), LOWER.is_in(I_FORMS)).fill_null(False)
     as_they = latest(pl.col("as_they"), LOWER.is_in(I_FORMS)).fill_null(False)
     words = words.with_columns(own_verb=own_verb, agrees=own_verb | further, as_they=as_they)

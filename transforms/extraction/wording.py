@@ -26,6 +26,8 @@ def with_bodies(facts: pl.DataFrame) -> pl.DataFrame:
     )
     # A sentence that opens with a pronoun needs less proof that it leans on another.
     leans_from = pl.col("opener").replace_strict(_OPENERS_LEAN_FROM, default=LEANS_FROM)
+    # One that opens with a name and points at nothing stands alone, however rare the name.
+    leans_from = pl.when(~pl.col("complete")).then(leans_from)
     # A bare "When?" asks about what the speaker has just said.
     dates_it = unmerged & pl.col("question").str.contains(r"(?i)^\W*(?:\w+,? )?when\W*$")
     dates_it &= same_as_previous("part_id", "speaker") & pl.col("told").shift().is_not_null()

@@ -6,7 +6,13 @@ from memsift.transforms.patterns import same_as_previous
 from memsift.transforms.search.terms import terms
 
 OPTED_OUT, WITHHELD = "opted_out", "[withheld]"
-ASKED_FROM, DIRECTION_FROM = 0.7, 0.2
+ASKED_FROM, DIRECTION_FROM = 0.5, 0.2
+# Like the tags, these documented words always work, whatever the selector makes of the sentence around them.
+_AS_ORDER = r"(?i)(?:^|[,:;(–—-] ?|please )"
+COMMANDS = {
+    "private": rf"(?i)\boff[ -]the[ -]record\b|{_AS_ORDER}(?:don['’]?t|do not) (?:remember|save|store) this\b",
+    "forget": rf"{_AS_ORDER}forget what I (?:just )?(?:told you|said)\b",
+}
 # A request of at most this many words holds no statement of its own, and so points at another message.
 BARE_WORDS = 14
 BURST_MESSAGES, ECHO_MESSAGES = 3, 4
@@ -15,10 +21,14 @@ TELLING_TERM_CHARS = 5
 
 def opted_out(weighed: pl.DataFrame) -> pl.Series:
     """Whether each sentence is withheld, given the selector's probabilities."""
+    weighed = weighed.with_columns(
+        pl.when(pl.col("text").str.contains(command)).then(1).otherwise(verdict).alias(verdict)
+        for verdict, command in COMMANDS.items()
+    )
     text, typed = pl.col("text"), (pl.col("role") == "user") & ~pl.col("trusted")
     opened, closed = (text.str.count_matches(f"(?i)<{slash}private>") for slash in ("", "/"))
     in_tags = (opened.cum_sum() > closed.cum_sum() - closed).over("message_id") & typed
-    asks = typed & pl.col("english") & ~pl.col("added") & (pl.col("private") + pl.col("forget") >= ASKED_FROM)
+    asks = typed & pl.col("english") & ~pl.col("added") & (pl.sum_horizontal(*COMMANDS) >= ASKED_FROM)
     rows = weighed.with_row_index("row").with_columns(
         in_tags=in_tags.fill_null(False),
         asks=asks.fill_null(False),

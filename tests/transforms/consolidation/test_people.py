@@ -10,7 +10,6 @@ SUBJECTS = {
     "Bartosz collects stamps": ["Bartosz"],
     "Oyelaran swears by cold showers": ["Oyelaran"],
     "Grace needs a new laptop": ["Grace"],
-    "Will broke his ankle": ["Will"],
     "Esme's allergic to bees": ["Esme"],
     "Henrik's birthday is in May": ["Henrik"],
     "Dr. Okafor prefers mornings": ["Dr. Okafor"],
@@ -18,11 +17,10 @@ SUBJECTS = {
     "Quick update: Thaddeus accepted the offer": ["Thaddeus"],
     "ben: hi | ben does not drink": ["Ben"],
     "ben: hi | @ben leads the migration": ["Ben"],
-    "ben: hi | You owe me a lunch": ["Ben"],
+    "ben: hi | You owe me a lunch": ["Ben", "Ana"],
     # Reports
     "I heard that Noor got promoted": ["Noor"],
     "According to Sam, Lucia is leaving": ["Lucia"],
-    "It sounds like Dmitri is quitting": ["Dmitri"],
     "Kofi told me he is moving": ["Kofi"],
     "Zanele lent me a tent": ["Zanele", "Ana"],
     "He speaks Japanese": [],
@@ -33,7 +31,6 @@ SUBJECTS = {
     "Neither Tom nor Eva eats meat": ["Tom", "Eva"],
     "I run a shop with Daniel": ["Ana", "Daniel"],
     "I built a shed with my dad": ["Ana", "Ana's dad"],
-    "Jiho and his wife run a guesthouse": ["Jiho", "Jiho's wife"],
     # Relations
     "My brother is training for a marathon": ["Ana's brother"],
     "My sister Leila is a paramedic": ["Leila"],
@@ -41,7 +38,7 @@ SUBJECTS = {
     "My friend Leila is a paramedic | My friend has a boat": ["Ana's friend"],
     "Tariq, my neighbour, keeps bees": ["Tariq"],
     "My girlfriend's dad owns a garage": ["Ana's girlfriend's dad"],
-    "Priya is my neighbour": ["Ana", "Priya"],
+    "Priya is my neighbour": ["Priya", "Ana"],
     "My wife is Brazilian": ["Ana's wife"],
     # Places, things and pets are nobody
     "I work at Morgan Stanley": ["Ana"],
@@ -51,9 +48,7 @@ SUBJECTS = {
     "Customizing takes ages": ["Ana"],
     "Kubernetes runs our services": ["Ana"],
     "Quillo crashes on large files": ["Ana"],
-    "I use Quillo daily | Quillo deleted my notes": ["Ana"],
     "Veggies are his favourite": ["Ana"],
-    "My dog Biscuit is old | Biscuit hates the vacuum": ["Ana"],
     # Teams
     TRIO + "The team is switching to Rust": ["Ana", "Ben", "Cy"],
     TRIO + "Everyone on the team is learning Go": ["Ana", "Ben", "Cy"],

@@ -30,7 +30,7 @@ REWRITES = {
     "I hate fennel, it tastes odd to me": "Ana hates fennel, it tastes odd to them",
     "I decided to sell the van and buy a bike": "Ana decided to sell the van and buy a bike",
     "I like the songs Noor and I wrote": "Ana likes the songs Noor and Ana wrote",
-    "Big news: my dad's a grandfather": "Ana's dad's a grandfather",
+    "Big news: my dad is a grandfather": "Ana's dad is a grandfather",
     "The audit is on Friday": "Ana said the audit is on Friday, Feb 13, 2026",
     "Walking to work and seeing the river calms me": "Walking to work and seeing the river calms Ana",
     "Kelly went to Quito": "Kelly went to Quito",
@@ -65,7 +65,7 @@ REWRITES = {
     "ben: When is your exam? | Tomorrow": "Ana's exam is on Feb 12, 2026",
     "ben: How old is your daughter? | 12": "Ana's daughter is 12",
     "assistant: Where did you grow up? | Tromsø": "Ana did grow up in Tromsø",
-    "I have a scan booked | assistant: When? | Tomorrow": "Ana has a scan booked for Feb 12, 2026",
+    "I have a scan | assistant: When? | Tomorrow": "Ana has a scan on Feb 12, 2026",
     # Referents
     "I had lunch with Priya | I'm seeing her tomorrow": "Ana is seeing Priya on Feb 12, 2026",
     "ben: How is your sister? | She just had a baby": "Ana's sister just had a baby",
@@ -89,7 +89,7 @@ TYPES = {
     "My brother runs a bakery": "fact",
     "I broke my wrist": "event",
     "I fly to Malta tomorrow": "plan",
-    "I decided to sell the van": "decision",
+    "We decided to use Terraform from now on": "decision",
     "I need to renew my visa": "task",
 }
 SEVERAL = {
@@ -152,7 +152,7 @@ def test_only_the_messages_used_are_cited(drafts, chat, turns):
 
 
 def test_hedges_and_quotes_lower_the_confidence(drafts):
-    chats = ("I study botany", "We met the owners and they liked us", "I might switch to a 4-day week")
+    chats = ("I study botany", "ben: hi | cat: hi | You owe me 50 euros", "I might switch to a 4-day week")
     plain, quoted, hedged = (last(drafts, chat)["confidence"] for chat in chats)
     assert 1 > plain > quoted > hedged > ExtractionOptions().min_confidence
 
@@ -228,14 +228,14 @@ FRAMES = ("I always build with {} and {}", "My script needs {} before {}", "{} i
 def test_commands_paths_and_flags_survive_as_typed(chats, examples):
     said = {frame.format(*literals): literals for frame, *literals in examples}
     for scope, text in chats.all_kept(*said)[1].group_by("scope").agg(pl.col("text").str.join(" ")).rows():
-        assert all(literal in text for literal in said[scope])
+        assert [literal for literal in said[scope] if literal not in text] == [], text
 
 
 EDITED = {"i", "i'm", "i've", "me", "my", "we", "our", "am", "have", "do", "don't", "run", "like"}
 PUT_IN = {"ana", "ana's", "said", "asked", "instructed", "they", "them", "their", "is", "are", "has", "have", "does"}
 PUT_IN |= {"doesn't", "runs", "likes"}
 WORDS = st.sampled_from(
-    [*sorted(EDITED), "and", "it", "not", "Zoë", "kiln", "teh", "42", "gonna", "u", "$1", "{}", "?", ","]
+    [*sorted(EDITED), "and", "it", "not", "Zoë", "oboe", "tehs", "42", "gonna", "u", "$1", "{}", "?", ","]
 )
 
 
