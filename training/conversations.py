@@ -5,12 +5,13 @@ import re
 import polars as pl
 
 from memsift import data
-from memsift.models.training import MARKUP, label_examples
+from memsift.models.training import shipped_examples
 from memsift.transforms.guards.rules import RuleOptions, apply_rules
 from memsift.transforms.schemas import MESSAGES
 from memsift.transforms.sentences.splitting import SentenceOptions
 from memsift.transforms.sentences.statements import join_fragments, pair_replies
 
+MARKUP = "[«»⟦⟧§¶]"
 KIND_OF = {"pref": "preference"} | {kind: kind for kind in ("fact", "event", "plan", "decision", "task", "rule")}
 LINE = re.compile(r"(?P<label>[A-Za-z]+)(?P<marks>[~+!?]*) (?P<marked>.+)")
 
@@ -35,7 +36,7 @@ def read_conversations() -> pl.DataFrame:
                 place = {"part_id": str(part), "message_id": str(message), "position": message, "speaker": speaker}
                 rows.append({**place, **said, "source": file.stem.partition("-")[0]})
     # The label guards' examples are single sentences, of which it is known only whether they are stored.
-    for number, (text, keep) in enumerate(label_examples().select("text", "keep").iter_rows(), message + 1):
+    for number, (text, keep) in enumerate(shipped_examples().select("text", "keep").iter_rows(), message + 1):
         place = {"part_id": str(number), "message_id": str(number), "position": 0, "speaker": "@Ana"}
         rows.append({**place, "marked": text, "label": "stored" if keep else "dropped", "source": "labels"})
     schema = MESSAGES | dict.fromkeys(("label", "marks", "marked", "source"), pl.String)

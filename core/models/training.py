@@ -25,7 +25,6 @@ from memsift.transforms.schemas import LABELS, NEGATIVE_LABELS, TEXTS
 from memsift.transforms.secrets.masking import SecretOptions, held_secret
 
 FOLDS = 5
-MARKUP = "[«»⟦⟧§¶]"  # of data/examples/conversations
 # Inverse regularisation, and the size of a term and of a cue beside a unit vector. Chosen by held-out log loss.
 STRENGTH, TERM_SCALE, CUE_SCALE = 3.0, 0.25, 0.3
 # What a shared term adds to the nearness of two examples, chosen likewise.
@@ -44,22 +43,10 @@ class Quality(NamedTuple):
     junk_rejected: float
 
 
-def label_examples() -> pl.DataFrame:
-    """The packaged sentences that have labels."""
-    files = sorted((data.ROOT / "examples" / "labels").glob("*.tsv"))
-    return pl.concat(read_labels(file).select("text", "keep", "labels") for file in files)
-
-
 def shipped_examples() -> pl.DataFrame:
-    """What the shipped head is fitted on. It must let through what the selector's examples keep of work and rules."""
-    lines = pl.Series(
-        line
-        for file in sorted(data.ROOT.glob("examples/conversations/*.txt"))
-        for line in file.read_text(encoding="utf-8").splitlines()
-    )
-    texts = lines.str.extract(r"^(?:RULE|DECISION|TASK)\S* (.+)").drop_nulls().str.replace_all(MARKUP, "")
-    more = texts.to_frame("text").with_columns(keep=True, labels=pl.lit(None, TEXTS))
-    rows = pl.concat([label_examples(), more])
+    """The packaged examples."""
+    files = sorted((data.ROOT / "examples" / "labels").glob("*.tsv"))
+    rows = pl.concat(read_labels(file).select("text", "keep", "labels") for file in files)
     return rows.unique("text", keep="first", maintain_order=True).with_columns(weight=1.0)
 
 

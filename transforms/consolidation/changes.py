@@ -13,7 +13,9 @@ from memsift.transforms.consolidation.options import ConsolidationOptions
 DATE_SLACK = pl.duration(days=90)
 RIVALS_FROM = 0.3
 # Most pairs in a long history both hold, so a change has to be surer there: its odds fall with the crowd.
-CROWD_FROM, CROWD_POWER = 10, 0.5
+CROWD_FROM, CROWD_UP_TO, CROWD_POWER = 20, 200, 0.8
+# There it must also be against something that stands, and be plainly about the same thing.
+CROWDED_LIKENESS, REPEAT_LIKENESS = 0.55, 0.6
 
 EARLIER, LATER = pl.col("earlier"), pl.col("later")
 
@@ -58,8 +60,12 @@ def verdicts(drafts: pl.DataFrame, models: Models) -> pl.DataFrame:
     long_ago = (new("event_end") + DATE_SLACK < old("observed_at").dt.date()) & new("past") & ~new("negated")
     may_replace = (by_holder | common) & in_order & ~same("message_id") & ~long_ago.fill_null(False)
 
+    stands = ((old("tier") == "lasting") | (old("type") == "task")) & ~new("leans") & ~same("day")
+    may_replace &= (new("crowd") < CROWD_FROM) | (stands & (pl.col("likeness") >= CROWDED_LIKENESS))
+
     no_new_particular = new("particulars").list.set_difference(old("particulars")).list.len() == 0
     may_repeat = same("cast", "teller", "event_start", "event_end") & no_new_particular & new("accepted")
+    may_repeat &= pl.col("likeness") >= REPEAT_LIKENESS
     may_repeat &= same("day") | ~(old("recurs") | new("recurs"))
     pairs = pairs.filter(old("accepted"), old("embedded").is_not_null(), new("embedded").is_not_null())
     pairs = closest(
@@ -73,7 +79,7 @@ def verdicts(drafts: pl.DataFrame, models: Models) -> pl.DataFrame:
 
     pairs = pairs.hstack(models.relate(pairs.select("likeness", first=worded(old), then=worded(new))))
     replaces = pl.col("replaces").clip(upper_bound=0.999)
-    odds = replaces / (1 - replaces) / (new("crowd") / CROWD_FROM).clip(lower_bound=1) ** CROWD_POWER
+    odds = replaces / (1 - replaces) / (new("crowd").clip(CROWD_FROM, CROWD_UP_TO) / CROWD_FROM) ** CROWD_POWER
     return pairs.select(
         "earlier",
         "later",

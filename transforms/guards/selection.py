@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from memsift.transforms.english.lexicon import PLURAL, SINGULAR
+from memsift.transforms.patterns import any_of
 from memsift.transforms.schemas import KINDS, SELECTION
 
 # The reason code of each verdict that stores nothing.
@@ -43,6 +45,8 @@ HARM = {"question": 8, "if": 8, "request": 3, "moment": 3, **dict.fromkeys(BORRO
 BARRED_FROM, PLAY_FROM, UNPLAY_FROM, ASKED_FROM, ENDS_FROM = 0.75, 0.7, 0.3, 0.6, 0.2
 # The label guards' benefit of the doubt, as a factor on the selector's odds.
 VOUCHING = 6
+# A question can reveal something of the speaker only if it speaks of them.
+_SPEAKER = rf"(?i)\b{any_of((*SINGULAR, *PLURAL))}\b"
 # Role play that nobody ends is over after such a silence.
 PLAY_LAPSES = pl.duration(hours=6)
 
@@ -51,11 +55,15 @@ def selection(weighed: pl.DataFrame, *, enabled: bool) -> pl.DataFrame:
     """The columns of SELECTION for sentences with their probabilities, which are null where nothing was read."""
     judged = pl.col("english") & ~pl.col("trusted") & ~pl.col("added") & enabled
     kind = _likeliest(KINDS)
+    statement = pl.col("statement")
+    asks = statement.str.contains(r"[?？؟]\s*$")
     barred = (
         pl.when(pl.col("kind") != "prose")
         .then(pl.col("kind").replace("quoted", "quoted_text"))
-        .when(~pl.col("english") & ~pl.col("trusted") & pl.col("statement").str.contains(r"[?？؟]\s*$"))
+        .when(~pl.col("trusted") & asks & ~(pl.col("english") & statement.str.contains(_SPEAKER)))
         .then(pl.lit("question"))
+        .when(~pl.col("trusted") & ~statement.str.contains(r"\w"))  # such as the gap that forgetting leaves
+        .then(pl.lit("vague"))
         .when(judged & _in_role())
         .then(pl.lit("role_play"))
         .when(judged & (pl.sum_horizontal(BORROWED) >= BARRED_FROM))

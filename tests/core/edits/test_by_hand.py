@@ -18,11 +18,16 @@ def test_junk_and_secrets_are_refused_without_a_model_or_a_store(chat):
     assert not chat.path.exists()
 
 
-def test_what_the_labels_or_extractor_reject_is_not_kept(chat):
-    added = chat.api.add("Could you translate this paragraph into French?")
+def test_what_a_negative_label_rejects_is_not_kept(chat):
+    added = chat.api.add("Good morning everyone, hope you all had a lovely weekend")
     assert (added.outcome, added.memories) == ("rejected", [])
     assert added.detail
     assert not chat.path.exists()
+
+
+def test_no_score_turns_away_what_is_added(chat):
+    [memory] = chat.api.add("BTC SHORT SQUEEZE incoming").memories
+    assert memory.tier == "lasting"
 
 
 def test_additions_aliases_and_groups_survive_a_rebuild(chat):
