@@ -21,7 +21,7 @@ from memsift.models.head import CUES, FACT, FACT_KINDS, Head, cues, nearness, po
 from memsift.models.label_file import read_labels
 from memsift.transforms.guards.decision import GateOptions, decide
 from memsift.transforms.guards.language import is_english
-from memsift.transforms.schemas import LABELS, NEGATIVE_LABELS, TEXTS
+from memsift.transforms.schemas import LABELS, NEGATIVE_LABELS
 from memsift.transforms.secrets.masking import SecretOptions, held_secret
 
 FOLDS = 5

@@ -27,8 +27,8 @@ def lines(result):
 
 def test_list_shows_who_it_is_about_the_source_and_the_trust(chat):
     header, row = chat.call("list", "--trust", "hearsay").stdout.splitlines()
-    assert header.split() == ["ID", "Said", "Type", "About", "Source", "Trust", "Memory"]
-    assert row.split()[3:6] == ["Ana", "@ben", "hearsay"]
+    assert header.split() == ["ID", "Said", "Tier", "Type", "About", "Source", "Trust", "Memory"]
+    assert row.split()[4:7] == ["Ana", "@ben", "hearsay"]
     assert "[bold]golf" in row
     assert "\x1b" not in row
 

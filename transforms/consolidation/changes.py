@@ -60,7 +60,7 @@ def verdicts(drafts: pl.DataFrame, models: Models) -> pl.DataFrame:
     long_ago = (new("event_end") + DATE_SLACK < old("observed_at").dt.date()) & new("past") & ~new("negated")
     may_replace = (by_holder | common) & in_order & ~same("message_id") & ~long_ago.fill_null(False)
 
-    stands = ((old("tier") == "lasting") | (old("type") == "task")) & ~new("leans") & ~same("day")
+    stands = ((old("tier") == "lasting") | (old("type") == "task")) & ~(old("quote") | new("quote")) & ~same("day")
     may_replace &= (new("crowd") < CROWD_FROM) | (stands & (pl.col("likeness") >= CROWDED_LIKENESS))
 
     no_new_particular = new("particulars").list.set_difference(old("particulars")).list.len() == 0

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from memsift.transforms.english.lexicon import I_FORMS, NEGATION, NOUNS, PLURAL, SINGULAR, VERBS
+from memsift.transforms.english.lexicon import I_FORMS, NEGATION, NOUNS, PLURAL, SINGULAR, VERBS, first_person
 from memsift.transforms.english.people import MENTION, PERSON, mentions
-from memsift.transforms.english.words import CLASS, LOWER, WRITTEN, joined
+from memsift.transforms.english.words import CLASS, LOWER, WRITTEN, back, joined
 from memsift.transforms.schemas import TEXTS, Columns
 
 CLAUSES: Columns = {
@@ -34,7 +34,10 @@ def clauses(words: pl.DataFrame) -> pl.DataFrame:
             LOWER.replace_strict(_COUNTS[1:], [str(number) for number in range(2, 13)], default=None),
             pl.when(particular | lower.str.contains(r"\d")).then(lower),
         ),
-        own=pl.when(~leads).then(WRITTEN).when(pl.col("place") == 0).then(pl.lit("I")),
+        own=pl.when(~leads)
+        .then(pl.coalesce(pl.when(back(leads)).then(first_person(LOWER)), WRITTEN))
+        .when(pl.col("place") == 0)
+        .then(pl.lit("I")),
     )
     table = words.group_by("unit").agg(
         personal=LOWER.is_in(SINGULAR).any(),

@@ -45,6 +45,12 @@ def third_person(verb: pl.Expr) -> pl.Expr:
     return verb.replace_strict(_verbs()["base"], _verbs()["third"], default=None)
 
 
+def first_person(verb: pl.Expr) -> pl.Expr:
+    """The form that follows "I", or null for a word that is no verb's third person."""
+    verbs = _verbs().drop_nulls("third").unique("third", keep="first")
+    return verb.replace_strict([*verbs["third"], "is"], [*verbs["base"], "am"], default=None)
+
+
 def is_third_person(word: pl.Expr) -> pl.Expr:
     """Whether a word can be a verb's form after a name."""
     return word.is_in(_verbs()["third"].drop_nulls().implode())

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from polars.testing import assert_frame_equal
 
+from memsift.models import selector
 from memsift.models.encoder import Encoder
 from memsift.stages import index, judge
 from memsift.store import transaction
@@ -20,8 +21,9 @@ TALK = (
 
 @pytest.fixture
 def embedded(monkeypatch):
-    """Every text that reaches the encoder."""
-    seen, encode = [], Encoder.encode
+    """Every text that reaches the encoder, alone or under the selector."""
+    seen, encode, read = [], Encoder.encode, selector.read
+    monkeypatch.setattr(selector, "read", lambda texts, model: (seen.extend(texts), read(texts, model))[1])
     monkeypatch.setattr(Encoder, "encode", lambda self, texts: (seen.extend(texts), encode(self, texts))[1])
     return seen
 
@@ -56,7 +58,7 @@ def test_only_new_sentences_are_embedded_and_only_their_conversations_extracted(
     embedded.clear()
     extracted, extract = [], judge.extract
     monkeypatch.setattr(
-        judge, "extract", lambda rows, *a, **k: (extracted.extend(rows["text"]), extract(rows, *a, **k))[1]
+        judge, "extract", lambda root, rows, *a: (extracted.extend(rows["text"]), extract(root, rows, *a))[1]
     )
     chat.run([*rows, {**rows[-1], "id": "new", "text": "My hives are in Graz."}])
     assert embedded == ["My hives are in Graz."]
