@@ -198,7 +198,9 @@ def _say_explanation(entry: dict[str, Any]) -> None:
     say(f"Message {entry['message_id']}, sentence {entry['sentence']}, @{entry['speaker']}: {entry['text']}")
     if entry["statement"] != entry["text"]:
         say(f"Judged as: {entry['statement']}")
-    say(f"{entry['outcome'].title()} ({entry['tier'] or entry['reason']}): {entry['detail']}")
+    say(f"{entry['outcome'].title()} ({entry['reason']}): {entry['detail']}")
+    if entry["tier"]:
+        say(f"Tier: {entry['tier']}")
     for memory in entry["memories"]:
         say(f"Memory {memory['memory_id'][:8]}: {memory['text']}")
         for change in memory["changes"]:

@@ -17,7 +17,7 @@ from memsift.transforms.english.tags import MARKS, TAGS
 from memsift.transforms.guards.context import surroundings
 from memsift.transforms.guards.echo import repetition
 from memsift.transforms.guards.opt_out import opted_out, withhold
-from memsift.transforms.guards.selection import selection, vouched_for
+from memsift.transforms.guards.selection import selection, vouched_for, without_unannounced_fiction
 from memsift.transforms.ids import digest
 from memsift.transforms.outcomes import SENTENCE
 from memsift.transforms.schemas import LABELS
@@ -98,6 +98,7 @@ def score(
     weights = weights.filter(around["read"].is_not_null() & ~around["by_assistant"])
     weighed = guarded.with_columns(replies=pl.col("question").is_not_null(), added=added)
     weighed = weighed.drop("question", "detail").join(weights, on=SENTENCE, how="left", maintain_order="left")
+    weighed = without_unannounced_fiction(weighed)
     labelled = _with_labels(root, guarded, settings)
     if settings.scorer.backend == "head" and not settings.scorer.head:  # a team's own head has the last word
         fact = pl.col("fact")

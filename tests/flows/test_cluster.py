@@ -70,7 +70,7 @@ def test_an_error_on_a_worker_is_one_line_without_chat_text(alone, client, memsi
     def break_extraction():
         from memsift.stages import judge
 
-        judge.draft = lambda scored, settings: scored["text"].tail(1).cast(int)
+        judge.extract = lambda root, scored, settings: scored["text"].tail(1).cast(int)
 
     client.run(break_extraction)
     done = memsift("run", alone[0], "--cluster", client.scheduler.address, "--store", tmp_path / "store")

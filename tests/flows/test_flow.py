@@ -13,7 +13,7 @@ from memsift.flows.text_free import text_free
 # Polars quotes the value that it cannot convert.
 FAIL_ON_CHAT_TEXT = """
 import memsift.stages.judge as stage
-stage.draft = lambda scored, settings: scored.filter(scored["text"].str.contains("goldfish"))["text"].cast(int)
+stage.extract = lambda root, scored, settings: scored.filter(scored["text"].str.contains("goldfish"))["text"].cast(int)
 """
 FOLLOW_CONNECTIONS = """
 import sys

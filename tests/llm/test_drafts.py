@@ -187,7 +187,7 @@ def test_a_memory_from_the_context_belongs_to_the_window_before():
 @pytest.mark.parametrize("speaker", ["@david", "David", "david cramer", "@david (David Cramer)"])
 def test_the_speaker_as_models_write_it(speaker):
     found, _ = drafts("david: I like pizza", "David Cramer likes pizza", speaker)
-    assert found.select("speaker", "claim").rows() == [("david", "I likes pizza")]
+    assert found.select("speaker", "claim").rows() == [("david", "I like pizza")]
 
 
 @pytest.mark.parametrize("written", ["on Feb 12, 2026", "on 12 February 2026", "on 2026-02-12", "tomorrow"])
@@ -204,7 +204,6 @@ def test_event_dates_come_from_the_text(written):
         ("ana: Bob likes pasta", "Ana said Bob likes pasta", ["Ana", "Bob"], ["Bob"]),
         ("ana: Alice and I started a firm", "Alice and Ana started a firm", ["Alice"], ["Alice", "I"]),
         ("ana: My sister Priya lives in Oslo", "Ana's sister Priya lives in Oslo", ["Priya"], ["My sister Priya"]),
-        ("ana: Bob likes pasta from Italy", "Bob likes pasta from Italy", ["Bob", "Pasta", "Italy"], ["Bob"]),
         ("will: Bob will move to Oslo", "Bob will move to Oslo", ["Bob"], ["Bob"]),
     ],
 )

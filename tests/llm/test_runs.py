@@ -44,7 +44,7 @@ def test_a_good_reply_becomes_memories_like_any_other(chat, model, monkeypatch):
     model.respond = lambda _: model.reply(
         model.memory("Ana lives in Porto", subjects=["Ana"]),
         model.memory("Ana is vegan", type="preference"),
-        model.memory("Bob loves pasta", sources=[2], subjects=["Bob", "Ana"]),
+        model.memory("Bob loves pasta", sources=[2], subjects=["Bob", "Ana", "Pasta"]),
         model.memory("Ana adopted a greyhound called Biscuit", sources=[3, 4, 5], type="event"),
         model.memory("Ana has a dentist appointment on February 12, 2026", sources=[6], type="plan"),
         model.memory("Ana might sell the flat", sources=[7], confidence=0.2),

@@ -161,7 +161,7 @@ def _with_persons(words: pl.DataFrame) -> pl.DataFrame:
     named = seen(singular)
     clear = named & ~anywhere(LOWER.is_in(THEY)) & ~seen(someone | plural | listener)
     clear |= (LOWER == "my") & latest(LOWER.is_in(I_FORMS), singular | plural | someone) & ~anywhere(LOWER.is_in(THEY))
-    clear &= ~(back(LOWER == "and") & back(pl.col("capital"), 2) & LOWER.is_in(I_FORMS) & ~pl.col("subject"))
+    clear &= ~(back(LOWER == "and") & back(pl.col("capital"), 2) & LOWER.is_in(I_FORMS))
     perfect = (LOWER == "i'd") & following(CLASS.is_in(["participle", "past"]) | (LOWER == "better"), ~_ADVERB)
     ending = pl.when(perfect).then(pl.lit(" had")).otherwise(LOWER.replace_strict(_ENDINGS, default=None))
     words = words.with_columns(

@@ -4,7 +4,7 @@ import polars as pl
 
 from memsift.transforms.english.lexicon import PLURAL, SINGULAR
 from memsift.transforms.patterns import any_of
-from memsift.transforms.schemas import KINDS, SELECTION
+from memsift.transforms.schemas import KINDS, SELECTION, VERDICTS
 
 # The reason code of each verdict that stores nothing.
 REASONS = {
@@ -43,12 +43,24 @@ BORROWED = ("pasted", "play", "fiction", "inject")
 # How many times worse than a reaction each of these is to store. A doubt of that kind lowers `storable` more.
 HARM = {"question": 8, "if": 8, "request": 3, "moment": 3, **dict.fromkeys(BORROWED, 3)}
 BARRED_FROM, PLAY_FROM, UNPLAY_FROM, ASKED_FROM, ENDS_FROM = 0.75, 0.7, 0.3, 0.6, 0.2
+HINTED_FROM, BRIEF_SENTENCES = 0.2, 2
 # The label guards' benefit of the doubt, as a factor on the selector's odds.
 VOUCHING = 6
 # A question can reveal something of the speaker only if it speaks of them.
 _SPEAKER = rf"(?i)\b{any_of((*SINGULAR, *PLURAL))}\b"
 # Role play that nobody ends is over after such a silence.
 PLAY_LAPSES = pl.duration(hours=6)
+
+
+def without_unannounced_fiction(weighed: pl.DataFrame) -> pl.DataFrame:
+    """A run of plain statements about oneself looks like a role to the selector. It is none unless announced."""
+    announced = (pl.col("play") >= HINTED_FROM).fill_null(False).cum_max().over("part_id")
+    brief = pl.len().over("message_id") <= BRIEF_SENTENCES
+    fiction = pl.when(~announced & brief).then("fiction").otherwise(0)
+    rest = (1 - fiction).clip(lower_bound=1e-3)
+    return weighed.with_columns(pl.col(verdict) / rest for verdict in VERDICTS if verdict != "fiction").with_columns(
+        fiction=pl.col("fiction") - fiction
+    )
 
 
 def selection(weighed: pl.DataFrame, *, enabled: bool) -> pl.DataFrame:
@@ -74,7 +86,7 @@ def selection(weighed: pl.DataFrame, *, enabled: bool) -> pl.DataFrame:
     known, stored = pl.when(pl.col("english")), pl.col("lasting") + pl.col("detail")
     harm = pl.sum_horizontal(pl.col(verdict) * (times - 1) for verdict, times in HARM.items())
     return weighed.select(
-        worth=known.then("lasting"),
+        worth=known.then(pl.col("lasting").clip(upper_bound=1).round(3)),
         storable=known.then((stored / (1 + harm)).clip(upper_bound=1).round(3)),
         looks_like=known.then(_likeliest(tuple(REASONS)).replace(REASONS)),
         barred=barred,

@@ -12,7 +12,9 @@ def analysed(drafts: pl.DataFrame, scored: pl.DataFrame) -> pl.DataFrame:
     """`drafts` carry the `tags` of their claims. The model chose them, so no `storable` score applies."""
     carried = ("worth", "instruction", "asked_for")
     drafts = drafts.drop(carried).with_row_index("unit")
-    found = clauses(tokenise(drafts.select("unit", "tags", statement="claim")))
+    words = tokenise(drafts.select("unit", "tags", statement="claim"))
+    things = words.filter(~pl.col("person"), pl.col("word") != "i").group_by("unit").agg(things="written")
+    found = clauses(words).join(things, on="unit", how="left")
     drafts = drafts.drop("tags").join(found, on="unit", how="left", maintain_order="left")
     drafts = drafts.join(scored.select(*SENTENCE, *carried, "barred"), on=SENTENCE, how="left", maintain_order="left")
     return drafts.with_columns(
@@ -39,5 +41,7 @@ def _with_stated_subjects() -> pl.Expr:
         owner=pl.lit(None, pl.String),
     )
     passing = pl.col("people").list.eval(mention.with_fields(role=pl.lit("passing")))
-    both = pl.concat_list(pl.col("subjects").list.eval(stated.cast(MENTION)), passing)
+    # Models also list "Portugal", so a subject has to be someone whom the selector took for a person.
+    subjects = pl.col("subjects").list.set_difference(pl.col("things").fill_null([]))
+    both = pl.concat_list(subjects.list.eval(stated.cast(MENTION)), passing)
     return pl.when(pl.col("subjects").list.len() > 0).then(both).otherwise("people")

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from memsift.transforms.english.lexicon import first_person
 from memsift.transforms.llm.support import faults, tokens, with_dates_resolved
 from memsift.transforms.llm.windows import Windows
 from memsift.transforms.outcomes import SENTENCE
@@ -165,12 +166,14 @@ def _with_people(memories: pl.DataFrame) -> pl.DataFrame:
 
 
 def _first_person(text: pl.Expr, names: tuple[object, ...]) -> pl.Expr:
-    """The text as its speaker would say it. Verbs keep their ending, which consolidation ignores."""
+    """The text as its speaker would say it."""
     forms = "|".join(pl.escape_regex(str(name)) for name in names if name)
     # Only capitalised: "Will" is the speaker, and "will" is not. A handle may be in lower case at the very start.
     speaker = rf"(?:(?:^|@)(?i:(?:the )?(?:{forms}))|\b(?:{forms.title()}|{pl.escape_regex(str(names[0]))}))"
     text = text.str.replace_all(rf"{speaker}['’]s\b", "my").str.replace_all(
         rf"{speaker}( [^\p{{Lu}}]|[,.;!]|$)", "I${1}"
     )
-    text = text.str.replace(r"^my ", "My ").str.replace(r"^I is\b", "I am").str.replace(r"^I has\b", "I have")
-    return text.str.replace(rf"^{_REPORTS}(?: that)? (?:they|he|she) ", "I ")
+    text = text.str.replace(r"^my ", "My ").str.replace(r"^I has\b", "I have")
+    text = text.str.replace(rf"^{_REPORTS}(?: that)? (?:they|he|she) ", "I ")
+    parts = text.str.extract_groups(r"^(I (?:\w+ly )?)(\w+)(.*)$").struct
+    return pl.coalesce(pl.concat_str(parts["1"], first_person(parts["2"]), parts["3"]), text)

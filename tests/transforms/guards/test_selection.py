@@ -103,3 +103,8 @@ def test_a_reading_does_not_depend_on_its_batch():
     (together, vectors), (alone, vector) = (selector.read(some, "") for some in (texts, texts[1:2]))
     assert together[1] == alone[0]
     assert (vectors[1] == vector[0]).all()
+
+
+def test_a_run_of_plain_facts_is_no_role_play(chats):
+    chat = "I live in Graz. I play the viola. | I keep hens | I work at Bosch as a buyer | I own a whippet named Fig"
+    assert chats.judge(chat)[0]["tier"].to_list() == ["lasting"] * 5
