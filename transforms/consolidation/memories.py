@@ -68,7 +68,9 @@ def consolidate(
 
 def _with_occasions(drafts: pl.DataFrame) -> pl.DataFrame:
     """Add what keeps like wordings apart: who the `teller` was, and whether it `recurs` and so holds for one `day`."""
-    undated_event = (pl.col("type") == "event") & pl.col("event_start").is_null() & (pl.col("worth") < 0.5).fill_null(False)
+    undated_event = (
+        (pl.col("type") == "event") & pl.col("event_start").is_null() & (pl.col("worth") < 0.5).fill_null(False)
+    )
     return drafts.with_columns(
         crowd=pl.int_range(pl.len()).over("holder"),
         day=pl.coalesce(pl.col("observed_at").dt.date().cast(pl.String), "conversation_id"),
