@@ -9,6 +9,7 @@ from string import ascii_lowercase
 import polars as pl
 
 from memsift.data import words
+from memsift.transforms.english.lexicon import is_third_person
 
 LATIN_WORD = r"\p{Latin}+(?:['’]\p{Latin}+)?"
 OTHER_LETTER = r"[\p{L}&&\P{Latin}]"
@@ -43,5 +44,9 @@ def is_english(text: pl.Expr) -> pl.Expr:
 
     # Other languages borrow English words more freely than English borrows theirs.
     listed_language = (2 * foreign > english) & (found.list.len() >= 2)
+    # Uma and Sana are foreign words, but before an English verb they are names.
+    opening = prose.str.extract_groups(r"^(\p{Lu}\p{Ll}+) (\p{Ll}+)").struct
+    is_name = opening["1"].str.to_lowercase().is_in(words("guards/foreign_markers")) & is_third_person(opening["2"])
+    listed_language &= ~(is_name.fill_null(False) & (foreign == 1))
     unlisted_language = unknown >= UNKNOWN_WORDS * (english + 1)
     return ~(other_script | listed_language | unlisted_language)

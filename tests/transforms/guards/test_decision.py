@@ -7,8 +7,14 @@ from memsift.transforms.guards.decision import GateOptions, decide
 from memsift.transforms.schemas import LABELS, SCORES, VERDICT
 
 LONG = "x" * 50
-SCHEMA = {"statement": pl.String, "trusted": pl.Boolean, **VERDICT, **SCORES}
-BLANK = {"statement": LONG, "trusted": False, "english": True, **dict.fromkeys((*LABELS, "repetition"), 0.0)}
+SCHEMA = {"statement": pl.String, "trusted": pl.Boolean, "asked_for": pl.Boolean, **VERDICT, **SCORES}
+BLANK = {
+    "statement": LONG,
+    "trusted": False,
+    "asked_for": False,
+    "english": True,
+    **dict.fromkeys((*LABELS, "repetition"), 0.0),
+}
 
 
 def frame(*rows):
