@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from memsift.transforms.english.lexicon import I_FORMS, NEGATION, NOUNS, PLURAL, SINGULAR, VERBS, first_person
+from memsift.transforms.english.lexicon import DIGITS, I_FORMS, NEGATION, NOUNS, PLURAL, SINGULAR, VERBS, first_person
 from memsift.transforms.english.people import MENTION, PERSON, mentions
 from memsift.transforms.english.words import CLASS, LOWER, WRITTEN, back, joined
 from memsift.transforms.schemas import TEXTS, Columns
@@ -18,7 +18,6 @@ CLAUSES: Columns = {
     "gist": pl.String,  # its words alone, equal for an exact repeat
     "as_own": pl.String,  # the claim with "I" for a person who is its subject, to compare with that person's own word
 }
-_COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _FULL_FORMS = {"i'm": "i am", "im": "i am", "i've": "i have", "ive": "i have", "we're": "we are", "we've": "we have"}
 
 
@@ -31,7 +30,7 @@ def clauses(words: pl.DataFrame) -> pl.DataFrame:
     words = words.with_columns(
         particular=pl.coalesce(
             figure,
-            LOWER.replace_strict(_COUNTS[1:], [str(number) for number in range(2, 13)], default=None),
+            LOWER.replace_strict(DIGITS, default=None),
             pl.when(particular | lower.str.contains(r"\d")).then(lower),
         ),
         own=pl.when(~leads)

@@ -18,6 +18,8 @@ BE = ("am", "is", "are", "was", "were", "'s")
 AUXILIARIES = (*BE, "do", "does", "did", "have", "has", "can", "will")
 QUESTION_WORDS = ("what", "which", "who", "where", "when", "why", "how")
 NEGATION = r"^(?:not|no|never|cannot|(?:do|does|did|ca|wo|is|are|was|have|has)nt)$|n't$"
+_COUNTS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+DIGITS = {word: str(number) for number, word in enumerate(_COUNTS, 2)}  # "one" is as often a pronoun
 VERBS = ("present", "past", "infinitive", "modal")
 NOUNS = ("noun", "nouns", "name")
 TITLES = ("dr", "mr", "mrs", "ms", "mx", "miss", "prof", "professor", "sir")
@@ -60,6 +62,17 @@ def is_past(word: pl.Expr) -> pl.Expr:
     """Whether a word can be the past tense of a verb."""
     unlisted = word.str.ends_with("ed") & ~word.is_in(_verbs()["base"].implode())
     return word.is_in(_verbs()["past"].explode().drop_nulls().implode()) | unlisted
+
+
+@cache
+def past_forms() -> frozenset[str]:
+    """Past tenses and participles. Of those that equal their base, only a few are mostly past."""
+    forms = inflections().filter(word_class="verb").unpivot(["past", "participle"], index="base")
+    forms = (
+        forms.with_columns(pl.col("value").str.split("/")).explode("value").filter(pl.col("value") != pl.col("base"))
+    )
+    negated = (f"{verb}n{mark}t" for verb in ("was", "were", "did", "had", "could") for mark in ("'", ""))
+    return frozenset((*forms["value"], *negated, "were", "been", "quit", "read", "put", "hit", "cut", "hurt"))
 
 
 @cache

@@ -26,7 +26,8 @@ def extract(sentences: pl.DataFrame, options: ExtractionOptions, *, timezone: st
     statements = _statements(sentences)
     as_written = pl.col("trusted") | ~pl.col("english") | pl.col("attached") | (pl.col("kind") != "prose")
     words = with_speakers(tokenise(statements), statements, sentences.filter(role="user"))
-    context = statements.select("unit", "has_listener", "asked_chars", "answers", habit=pl.col("type") == "preference")
+    known = ("unit", "has_listener", "asked_chars", "answers", "instruction")
+    context = statements.select(*known, habit=pl.col("type") == "preference")
     words = words.join(context, on="unit", how="left", maintain_order="left")
 
     rewritable = pl.col("unit").is_in(statements.filter(~as_written)["unit"].implode())

@@ -13,6 +13,7 @@ from memsift.transforms.english.lexicon import (
     QUESTION_WORDS,
     SECOND_PERSON,
     SINGULAR,
+    VERBS,
 )
 from memsift.transforms.english.words import (
     CLASS,
@@ -33,6 +34,7 @@ from memsift.transforms.english.words import (
 ASIDE, IS_WORD = pl.col("aside"), pl.col("is_word")
 SLIGHT_WORDS = 3
 _CODE = r"^(?:`|--?\w|\.\w)|\w[/_]|/\w"
+_GOVERNING = ("determiner", "preposition")
 _UNFINISHED = ("determiner", "preposition", "subordinator", "modal")
 
 
@@ -45,7 +47,8 @@ def facts(words: pl.DataFrame) -> pl.DataFrame:
 def _parted(words: pl.DataFrame) -> pl.DataFrame:
     has_subject = pl.col("speakers") | LOWER.is_in(SINGULAR) | (pl.col("subject") & IS_WORD)
     begins = pl.col("new_fact") & has_subject & ~pl.col("literal") & back(ASIDE | ~IS_WORD | (CLASS == "conjunction"))
-    words = words.with_columns(begins=begins & _outside_brackets()).with_columns(fact=pl.col("begins").cum_sum())
+    begins &= _outside_brackets() & ~_shares_subject()
+    words = words.with_columns(begins=begins).with_columns(fact=pl.col("begins").cum_sum())
     whole = (IS_WORD & ~ASIDE & ~LOWER.is_in(I_FORMS)).sum().over("unit", "fact") >= 2
     alone = ~(LOWER.is_in(POINTING) & ~ASIDE).any().over("unit", "fact")
     words = words.with_columns(whole=whole, alone=alone)
@@ -71,9 +74,12 @@ def _without_asides(words: pl.DataFrame) -> pl.DataFrame:
     literal = WRITTEN.str.contains(_CODE) | pl.col("literal")
     joint = ~IS_WORD | CLASS.is_in(["conjunction", "subordinator", "other"]) | (LOWER == "that")
     # With no pause, only a word or two can be a greeting.
-    brief = (PLACE <= 2) & ~seen(LOWER.is_in(SINGULAR))
+    brief = (PLACE <= 2) & ~seen(LOWER.is_in(SINGULAR) | CLASS.is_in(_GOVERNING))
+    brief &= ~CLASS.is_in(["preposition", "subordinator"])
     opens = (PLACE == pl.col("first")) & pl.col("free") & (back(joint) | brief) & ~seen(literal)
-    opens &= ~turned & ~beheaded & (LOWER != "'s")
+    within_phrase = back(CLASS == "conjunction") & back(CLASS.is_in(NOUNS), 2) & ~LOWER.is_in(I_FORMS)
+    relative = LOWER.is_in(["that", "which", "who"]) & back(LOWER == ",") & (CLASS == "subordinator")
+    opens &= ~turned & ~beheaded & ~within_phrase & ~_shares_subject() & ~relative & (LOWER != "'s")
     # With no comma, a request can still follow a fact that ends in a noun.
     runs_on = CLASS.is_in([*NOUNS, "number"]) & ahead(CLASS.is_in(["modal", "infinitive", "pronoun", "adverb"]))
     unfinished = (CLASS.is_in(_UNFINISHED) | LOWER.is_in([*I_FORMS, "not"])) & ahead(IS_WORD)
@@ -100,6 +106,13 @@ def _trimmed(words: pl.DataFrame) -> pl.DataFrame:
     solid = ~pl.col("loose")
     inside = (solid.cum_sum().over("unit") > 0) & (solid.cum_sum(reverse=True).over("unit") > 0)
     return numbered(words.with_columns(loose=loose).filter(inside | ~anywhere(solid)).drop("loose"))
+
+
+def _shares_subject() -> pl.Expr:
+    """Whether this is the "I" of "my sister and I", whose clause has had no verb yet."""
+    verb = CLASS.is_in(VERBS) | LOWER.str.contains("'") | LOWER.is_in(["im", "ive"]) | pl.col("speakers")
+    has_verb = latest(verb, verb | (CLASS == "subordinator")).fill_null(False)
+    return (LOWER == "i") & back(LOWER == "and") & back(CLASS.is_in(NOUNS), 2) & ~has_verb
 
 
 def _outside_brackets() -> pl.Expr:

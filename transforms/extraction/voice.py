@@ -5,6 +5,7 @@ import polars as pl
 from memsift.transforms.english.lexicon import (
     AUXILIARIES,
     I_FORMS,
+    NOUNS,
     PLURAL,
     POINTING,
     SECOND_PERSON,
@@ -14,6 +15,7 @@ from memsift.transforms.english.lexicon import (
     capitalised,
     is_past,
     is_third_person,
+    past_forms,
     third_person,
 )
 from memsift.transforms.english.people import PERSON, is_relation
@@ -63,6 +65,7 @@ def restore_subject(words: pl.DataFrame) -> pl.DataFrame:
     finite |= (pl.col("fact") > 0) & third_person(LOWER).is_not_null()  # no order follows "I live in Hull and"
     state = anywhere(leading & pl.col("lacks_am")) | (CLASS == "gerund")
     dropped = anywhere(leading & pl.col("speakers")) & ~PERSON & ~LOWER.is_in([*SINGULAR, *PLURAL, "is", "has"])
+    dropped &= ~pl.col("instruction")  # "Do not push" is no "I do not push"
     # In "Moving house was hard" and "Drew from sales left", a later verb shows that nothing was dropped.
     inflected, new_subject = CLASS.is_in(["present", "past", "modal"]), CLASS.is_in(["subordinator", "pronoun"])
     pause = (CLASS == "conjunction") | ~pl.col("is_word")
@@ -133,9 +136,12 @@ def voices(words: pl.DataFrame) -> pl.DataFrame:
     ).any()
     is_clause |= LOWER.is_in(I_FORMS).first() | (pl.col("opens_as_name").first() & CLASS.is_in(VERBS).any())
     asks = (LOWER == "?").any() | (CLASS.first().is_in(["infinitive", "modal"]) & ~pl.col("opens_as_name").first())
+    asks |= (LOWER == "please").any() | (CLASS.is_in(VERBS) & (LOWER.shift(-1) == "me") & (LOWER.shift() == ",")).any()
     return (
         words.with_columns(
-            told=pl.coalesce("swapped", "agreed", as_typed + pl.col("guard")), opens_as_name=opens_as_name
+            told=pl.coalesce("swapped", "agreed", as_typed + pl.col("guard")),
+            opens_as_name=opens_as_name,
+            dangles=LOWER.is_in(POINTING) & (CLASS != "subordinator") & ~seen(CLASS.is_in([*NOUNS, "gerund"])),
         )
         .group_by("unit", maintain_order=True)
         .agg(
@@ -144,6 +150,7 @@ def voices(words: pl.DataFrame) -> pl.DataFrame:
             told=pl.when(is_clause & ~asks & ~pl.col("doubt").any()).then(joined(pl.col("told"))),
             asks=(LOWER == "?").any(),
             opener=LOWER.first(),
+            dangles=pl.col("dangles").any(),
             complete=pl.col("opens_as_name").first() & ~LOWER.is_in(POINTING).any(),
             first=pl.col("start").min(),
             last=(pl.col("start") + WRITTEN.str.len_chars()).last(),
@@ -161,8 +168,9 @@ def _with_persons(words: pl.DataFrame) -> pl.DataFrame:
     named = seen(singular)
     clear = named & ~anywhere(LOWER.is_in(THEY)) & ~seen(someone | plural | listener)
     clear |= (LOWER == "my") & latest(LOWER.is_in(I_FORMS), singular | plural | someone) & ~anywhere(LOWER.is_in(THEY))
-    clear &= ~(back(LOWER == "and") & back(pl.col("capital"), 2) & LOWER.is_in(I_FORMS))
-    perfect = (LOWER == "i'd") & following(CLASS.is_in(["participle", "past"]) | (LOWER == "better"), ~_ADVERB)
+    clear &= ~(back(LOWER == "and") & back(pl.col("capital") | pl.col("subject"), 2) & LOWER.is_in(I_FORMS))
+    done = CLASS.is_in(["participle", "past"]) & (LOWER.is_in(list(past_forms())) | is_past(LOWER))
+    perfect = (LOWER == "i'd") & following(done | (LOWER == "better"), ~_ADVERB)
     ending = pl.when(perfect).then(pl.lit(" had")).otherwise(LOWER.replace_strict(_ENDINGS, default=None))
     words = words.with_columns(
         swapped=pl.when(listener)
@@ -196,6 +204,9 @@ def _with_verbs(words: pl.DataFrame) -> pl.DataFrame:
         False
     )
     further = pl.col("speakers") | back(pl.col("speakers") & _ADVERB) | (last_is_own & (CLASS == "present"))
+    further |= (
+        back(CLASS == "conjunction") & ~pl.col("capital") & ((last_is_own & (CLASS == "infinitive")) | _goes_on())
+    )
     further &= third_person(LOWER).is_not_null() | LOWER.is_in(list(_AFTER_NAME))
     further &= (CLASS.is_in(VERBS) | (CLASS == "noun")) & latest(
         LOWER.is_in(["and", "but", "or", ",", "so", "&"]), ~_ADVERB
@@ -223,6 +234,13 @@ def _with_verbs(words: pl.DataFrame) -> pl.DataFrame:
     )
     left_over = (LOWER == "am") & pl.col("agreed").is_null() & ~back(CLASS == "number")
     return words.with_columns(doubt=pl.col("doubt") | unknown_verb | inverted | stranded | unsure | left_over)
+
+
+def _goes_on() -> pl.Expr:
+    """Whether this is a "haven't" or the like whose nearest subject is "I"."""
+    subject = pl.col("subject") | LOWER.is_in([*I_FORMS, *PLURAL, *THEY, "you", "who", "that", "which"])
+    negated = LOWER.is_in(["haven't", "havent", "don't", "dont"])
+    return negated & latest(LOWER.is_in(I_FORMS), subject).fill_null(False)
 
 
 def _uncapitalised() -> pl.Expr:

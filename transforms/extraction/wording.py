@@ -6,8 +6,8 @@ from memsift.transforms.english.lexicon import HE, SHE, THEY, capitalised
 from memsift.transforms.extraction.voice import FULL_NAME, GIVEN_NAME, LISTENER, UNDATED
 from memsift.transforms.patterns import same_as_previous
 
-LEANS_FROM, JOINS_FROM = 0.6, 0.5
-_OPENERS_LEAN_FROM = dict.fromkeys((*HE, *SHE, *THEY), 0.0) | dict.fromkeys(("it", "its", "that", "this"), 0.15)
+LEANS_FROM, POINTER_LEANS_FROM, JOINS_FROM = 0.6, 0.15, 0.5
+_LEANING_OPENERS = (*HE, *SHE, *THEY, "here")
 JOINED_CHARS = 240
 BODY, QUOTE, CLAIM = pl.col("body"), pl.col("quote"), pl.col("claim")
 
@@ -24,8 +24,9 @@ def with_bodies(facts: pl.DataFrame) -> pl.DataFrame:
     shared = shared.str.replace(r" a ([aeiou])", " an $1").str.replace(
         " shared an? (?:photo|image|picture):", " shared a photo of"
     )
-    # A sentence that opens with a pronoun needs less proof that it leans on another.
-    leans_from = pl.col("opener").replace_strict(_OPENERS_LEAN_FROM, default=LEANS_FROM)
+    # A pronoun with no noun before it needs less proof that the sentence leans on another, and some openers need none.
+    leans_from = pl.when(pl.col("opener").is_in(_LEANING_OPENERS)).then(0)
+    leans_from = leans_from.when("dangles").then(POINTER_LEANS_FROM).otherwise(LEANS_FROM)
     # One that opens with a name and points at nothing stands alone, however rare the name.
     leans_from = pl.when(~pl.col("complete")).then(leans_from)
     # A bare "When?" asks about what the speaker has just said.

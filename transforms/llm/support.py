@@ -5,6 +5,7 @@ import polars as pl
 from memsift.data import words
 from memsift.transforms.english.dates import resolve_dates
 from memsift.transforms.english.dates.periods import MONTH_NAMES, WEEKDAY_NAMES
+from memsift.transforms.english.lexicon import DIGITS
 from memsift.transforms.patterns import any_of
 from memsift.transforms.search.terms import terms
 
@@ -17,7 +18,6 @@ DATE = (
     rf"\b(?:{any_of(WEEKDAY_NAMES)},? )?(?:{_YEAR}-[0-9]{{2}}-[0-9]{{2}}|{_MONTH},? (?:of )?{_YEAR}\b"
     rf"|(?:{_MONTH} {_DAY}(?:[-–]{_DAY})?\b|{_DAY} (?:of )?{_MONTH})(?:,? {_YEAR}\b)?)|\b{_YEAR}\b"
 )
-_COUNTS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _SPELLINGS = (
     (r"\b(?:can['’]?t|cannot|won['’]?t|(?:do|does|did|is|are|was|were|has|have|could|would|should)n['’]?t)\b", "not"),
     (r"\(omitted\)|:00\b", " "),
@@ -26,7 +26,7 @@ _SPELLINGS = (
     (r"([0-9])k\b", "${1}000"),
     (r"([0-9])(?:st|nd|rd|th)\b", "${1}"),
     (r"0*([0-9]+)", " ${1} "),
-    *((rf"\b{word}\b", str(number)) for number, word in enumerate(_COUNTS, 2)),
+    *((rf"\b{word}\b", digits) for word, digits in DIGITS.items()),
     *((rf"\b{name.lower()}\b", name[:3].lower()) for name in MONTH_NAMES),
 )
 _NEGATED = r"\b(?:not|never|no longer|no) +(?:(?:an?|the|really|even|very|ever|been|be) +)*\w+"

@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from memsift.transforms.english.dates.tokens import WEEKDAYS, Sentence, word_set
+from memsift.transforms.english.lexicon import past_forms
 
 Tense = Literal["past", "perfect", "present", "future"]
 
@@ -40,7 +41,7 @@ def _shown_by(sentence: Sentence, index: int) -> Tense | None:
         return "past" if before in ("was", "were") else "future"
     if after == "to" and word in word_set("dates/intentions"):
         return "future"
-    if word in word_set("dates/past_verbs") or (word.endswith("ed") and len(word) > 3 and not word.endswith("eed")):
+    if _is_past(word):
         if before in _BE or before in ("get", "gets", "getting", "being", "to", "can") or _looks_ahead(before):
             return None  # "is booked", "will quit": the verb before it tells
         if before in _HAVE or before == "'s":
@@ -54,6 +55,11 @@ def _shown_by(sentence: Sentence, index: int) -> Tense | None:
     if "did" in sentence.words[max(index - 3, 0) : index]:
         return None  # "did Ana start"
     return "present" if word in _HAVE or word in word_set("dates/present_verbs") else None
+
+
+def _is_past(word: str) -> bool:
+    listed = word.removesuffix("_") in past_forms() and word not in WEEKDAYS
+    return listed or (word.endswith("ed") and len(word) > 3 and not word.endswith("eed"))
 
 
 def _looks_ahead(word: str) -> bool:
