@@ -2,13 +2,15 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 
 import torch
 from peft import LoraConfig, inject_adapter_in_model
 from safetensors.torch import save_file
+from tokenizers import Encoding
 from torch import Tensor, nn
 from transformers import AutoModel
 
@@ -16,42 +18,65 @@ from memsift.models.hub import weights_digest
 
 Batch = TypeVar("Batch")
 WARM_UP = 0.06
-# Texts of like length go through the model together, so that little is spent on padding.
-GROUP_TOKENS = 420
+# Several texts share a row of this many tokens, so that little is spent on padding.
+ROW_TOKENS = 64
+# Where the processor has instructions for it, half precision trains several times as fast.
+PRECISION = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
 def adapted_bert(base: str, layers: range, rank: int) -> nn.Module:
     """The base model, frozen but for an adapter on every matrix of those layers."""
-    bert = AutoModel.from_pretrained(
-        base, add_pooling_layer=False, attention_probs_dropout_prob=0.0, hidden_dropout_prob=0.0
+    plain = {"attention_probs_dropout_prob": 0.0, "hidden_dropout_prob": 0.0, "attn_implementation": "eager"}
+    bert = AutoModel.from_pretrained(base, dtype=torch.float32, **plain)
+    bert.encoder.to(PRECISION)
+    matrices = rf"encoder\.layer\.(?:{'|'.join(map(str, layers))})\..*(?:query|key|value|dense)(?:_proj)?"
+    inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=rank, target_modules=matrices), bert)
+    for parameter in bert.parameters():
+        if parameter.requires_grad:
+            parameter.data = parameter.data.float()
+    for module in bert.modules():
+        module.cast_input_dtype_enabled = False
+    return bert
+
+
+def embedded(bert: nn.Module, encodings: Sequence[Encoding]) -> Tensor:
+    """The input vectors of all texts' tokens, one text after the other."""
+    ids, types, places = (
+        torch.tensor([[value for encoding in encodings for value in part(encoding)]])
+        for part in (attrgetter("ids"), attrgetter("type_ids"), lambda encoding: range(len(encoding)))
     )
-    matrices = rf"encoder\.layer\.[{''.join(map(str, layers))}]\..*(?:query|key|value|dense)"
-    return inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=rank, target_modules=matrices), bert)
+    return bert.embeddings(ids, types, places)[0]
 
 
-def by_length(lengths: Sequence[int]) -> Iterator[list[int]]:
-    """The places of all texts, in groups of like length."""
-    group: list[int] = []
-    for place in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if group and (len(group) + 1) * lengths[place] > GROUP_TOKENS:
-            yield group
-            group = []
-        group.append(place)
-    yield group
-
-
-def through(layers: Sequence[nn.Module], states: Sequence[Tensor]) -> list[Tensor]:
-    """The token vectors of each text after these layers."""
-    results = list(states)
-    for group in by_length([len(state) for state in states]):
-        lengths = torch.tensor([len(states[place]) for place in group])
-        x = nn.utils.rnn.pad_sequence([states[place] for place in group], batch_first=True)
-        mask = (torch.arange(x.shape[1]) < lengths[:, None])[:, None, None, :]
+def through(layers: Sequence[nn.Module], tokens: Tensor, lengths: Sequence[int]) -> Tensor:
+    """The tokens of texts of these lengths after the layers. A token sees only its own text."""
+    width, filled, starts = max(ROW_TOKENS, *lengths), [0], [0] * len(lengths)
+    for text in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
+        row = next(row for row, used in enumerate([*filled, 0]) if used + lengths[text] <= width)
+        filled += [0] * (row == len(filled))
+        starts[text] = row * width + filled[row]
+        filled[row] += lengths[text]
+    places = torch.tensor(
+        [start + step for start, length in zip(starts, lengths, strict=True) for step in range(length)]
+    )
+    owners = torch.full((len(filled) * width,), -1).index_copy(0, places, _owners(lengths)).view(-1, 1, width)
+    mask = torch.where(owners[..., None] == owners[..., None, :], 0, -torch.inf).to(PRECISION)
+    x = torch.zeros(owners.numel(), tokens.shape[1]).index_copy(0, places, tokens).view(len(filled), width, -1)
+    x = x.to(PRECISION)
+    with torch.autocast("cpu", enabled=PRECISION == torch.bfloat16):
         for layer in layers:
             x = layer(x, attention_mask=mask)
-        for place, length, row in zip(group, lengths.tolist(), x.unbind(), strict=True):
-            results[place] = row[:length]
-    return results
+    return x.flatten(0, 1)[places].float()
+
+
+def means(tokens: Tensor, lengths: Sequence[int]) -> Tensor:
+    """The mean vector of each text."""
+    sums = torch.zeros(len(lengths), tokens.shape[1]).index_add(0, _owners(lengths), tokens)
+    return sums / torch.tensor(lengths)[:, None]
+
+
+def _owners(lengths: Sequence[int]) -> Tensor:
+    return torch.repeat_interleave(torch.tensor(lengths))
 
 
 def train(

@@ -2,110 +2,110 @@
 
 import random
 import zlib
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
-import numpy as np
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
 
-from memsift import data
-from memsift.models.encoder import EncoderOptions, load_encoder
 from memsift.models.hub import model_file
 from memsift.models.pairs import MAX_TOKENS
 from memsift.transforms.schemas import RELATIONS
 from memsift.transforms.search.options import RecallOptions
-from training import lora
+from training import lora, teacher
 from training.facets import Pair, facet_pairs
+from training.pair_examples import Vectors, read_pairs, strangers, unlabelled
 
+Item = TypeVar("Item")
 BASE = RecallOptions().reranker
-RANK, RATE, BATCH_PAIRS = 24, 1.2e-3, 32
-HELD_OUT_ONE_IN = 20
-FACET_PAIRS = 7000  # drawn afresh for each epoch
-# Statements from different groups both hold, unless they are so alike that they may be about one thing.
-STRANGERS_LIKENESS, STRANGERS_SHARE = (0.2, 0.42), 0.1
+RANK, RATE, BATCH_PAIRS = 48, 1.2e-3, 32
+HELD_OUT_ONE_IN = 30
+FACET_PAIRS, STRANGERS = 3000, 1500  # drawn afresh for each epoch
+TAUGHT_PAIRS = 70_000
 
 
-def read_pairs() -> list[Pair]:
-    """The labelled pairs."""
-    pairs, earlier = [], ""
-    for file in sorted(data.ROOT.glob("examples/pairs/*.txt")):
-        for line in filter(str.strip, file.read_text(encoding="utf-8").split("\n")):
-            if line.startswith(" "):
-                relation, later = line.split(maxsplit=1)
-                pairs.append(Pair(earlier.rstrip(".!"), later.rstrip(".!"), relation))  # as claims end
-            else:
-                earlier = line
-    return pairs
+class Lesson(NamedTuple):
+    """A pair, and the share of each of RELATIONS that is to be learnt for it."""
 
-
-def with_strangers(pairs: list[Pair], vectors: dict[str, np.ndarray], rng: random.Random) -> list[Pair]:
-    """Add pairs in which the later statement changes some other fact, so that a word of change alone proves nothing."""
-    earlier = sorted({pair.earlier for pair in pairs})
-    matrix, changes = np.stack([vectors[text] for text in earlier]), [p for p in pairs if p.relation == "replaces"]
-    strangers = []
-    for pair in rng.sample(changes, int(len(pairs) * STRANGERS_SHARE)):
-        likeness, (least, most) = matrix @ vectors[pair.later], STRANGERS_LIKENESS
-        if len(
-            near := np.flatnonzero((likeness > least) & (likeness < most) & (matrix @ vectors[pair.earlier] < most))
-        ):
-            strangers.append(Pair(earlier[rng.choice(near)], pair.later, "both"))
-    return pairs + strangers
+    earlier: str
+    later: str
+    shares: Sequence[float]
 
 
 class Network(nn.Module):
     """The adapted reranker, with an output for each of RELATIONS."""
 
-    def __init__(self) -> None:
+    def __init__(self, vectors: Vectors) -> None:
         super().__init__()
-        self.bert = lora.adapted_bert(BASE, range(6), RANK)
+        self.vectors, self.bert = vectors, lora.adapted_bert(BASE, range(6), RANK)
         self.outputs = nn.Linear(self.bert.config.hidden_size, len(RELATIONS))
         self.likeness = nn.Linear(1, len(RELATIONS))
         self.tokenizer = Tokenizer.from_file(str(model_file(BASE, "tokenizer.json")))
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(MAX_TOKENS)
 
-    def forward(self, pairs: list[Pair], vectors: dict[str, np.ndarray]) -> Tensor:
-        encodings = [self.tokenizer.encode(pair.earlier, pair.later) for pair in pairs]
-        embedded = [
-            self.bert.embeddings(torch.tensor([each.ids]), torch.tensor([each.type_ids]))[0] for each in encodings
-        ]
-        pooled = torch.stack([state.mean(0) for state in lora.through(self.bert.encoder.layer, embedded)])
-        cosines = torch.tensor([[float(vectors[pair.earlier] @ vectors[pair.later])] for pair in pairs])
+    def forward(self, pairs: Sequence[Sequence[str]]) -> Tensor:
+        encodings = self.tokenizer.encode_batch([tuple(pair[:2]) for pair in pairs])
+        lengths, tokens = list(map(len, encodings)), lora.embedded(self.bert, encodings)
+        pooled = lora.means(lora.through(self.bert.encoder.layer, tokens, lengths), lengths)
+        earlier, later = (torch.from_numpy(self.vectors.of([pair[side] for pair in pairs])) for side in (0, 1))
+        cosines = (earlier * later).sum(1, keepdim=True)
         return self.outputs(functional.dropout(pooled, 0.1, self.training)) + self.likeness(10 * (cosines - 0.5))
 
 
+class Course:
+    """The labelled pairs, and how a model is trained on them."""
+
+    def __init__(self) -> None:
+        self.rng, self.vectors, pairs = random.Random(0), Vectors(), read_pairs()
+        self.unseen = [pair for pair in pairs if zlib.crc32(pair.earlier.encode()) % HELD_OUT_ONE_IN == 0]
+        self.seen = sorted(set(pairs) - set(self.unseen))
+
+    def labelled(self) -> list[Lesson]:
+        drawn = strangers(self.seen, STRANGERS, self.vectors, self.rng) + facet_pairs(FACET_PAIRS, self.rng)
+        return [_lesson(pair) for pair in self.seen + drawn]
+
+    def taught_by(self, model: nn.Module) -> list[Lesson]:
+        """Further pairs, with the model's verdicts."""
+        pairs = unlabelled(self.seen, TAUGHT_PAIRS, self.vectors, self.rng)
+        return [Lesson(*pair, shares) for pair, shares in zip(pairs, _shares(model, pairs).tolist(), strict=True)]
+
+    def train(self, model: nn.Module, epochs: Sequence[list[Lesson]], rate: float) -> None:
+        def loss(batch: Sequence[Lesson]) -> Tensor:
+            shares = torch.tensor([lesson.shares for lesson in batch])
+            return functional.cross_entropy(model(batch), shares, label_smoothing=0.01)
+
+        def quality() -> str:
+            shares = _shares(model, self.unseen)
+            target = torch.tensor([RELATIONS.index(pair.relation) for pair in self.unseen])
+            noticed = (shares[target == 0, 0] > shares[target != 0, 0].quantile(0.98)).float().mean()
+            return f"right {(shares.argmax(1) == target).float().mean():.3f}, changes noticed at 2% wrong {noticed:.3f}"
+
+        self.vectors.add(text for lessons in epochs for lesson in lessons for text in lesson[:2])
+        lora.train(model, [_batches(self.rng.sample(each, len(each))) for each in epochs], loss, rate, quality)
+
+
+def _lesson(pair: Pair) -> Lesson:
+    return Lesson(pair.earlier, pair.later, [float(pair.relation == name) for name in RELATIONS])
+
+
+def _batches(items: Sequence[Item]) -> list[Sequence[Item]]:
+    return [items[start : start + BATCH_PAIRS] for start in range(0, len(items), BATCH_PAIRS)]
+
+
+@torch.no_grad()
+def _shares(model: Callable[[Sequence[Sequence[str]]], Tensor], pairs: Sequence[Sequence[str]]) -> Tensor:
+    return torch.cat([model(batch).softmax(1) for batch in _batches(pairs)])
+
+
 def fit(output: Path, epochs: int) -> None:
-    """Train, and write the adapter."""
+    """Train the teacher, then the shipped model on the labels and on the teacher's verdicts, and write its adapter."""
     torch.manual_seed(0)
-    rng, pairs, network = random.Random(0), read_pairs(), Network()
-    vectors: dict[str, np.ndarray] = {}
-
-    def embed(these: list[Pair]) -> None:
-        texts = sorted({text for pair in these for text in pair[:2]} - vectors.keys())
-        vectors.update(zip(texts, load_encoder(EncoderOptions(runtime="onnx")).encode(texts), strict=True))
-
-    embed(pairs)
-    unseen = [pair for pair in pairs if zlib.crc32(pair.earlier.encode()) % HELD_OUT_ONE_IN == 0]
-    seen = sorted(set(pairs) - set(unseen))
-
-    def batches() -> list[list[Pair]]:
-        chosen = with_strangers(seen, vectors, rng) + facet_pairs(FACET_PAIRS, rng)
-        embed(chosen)
-        rng.shuffle(chosen)
-        return [chosen[start : start + BATCH_PAIRS] for start in range(0, len(chosen), BATCH_PAIRS)]
-
-    def targets(batch: list[Pair]) -> Tensor:
-        return torch.tensor([RELATIONS.index(pair.relation) for pair in batch])
-
-    def loss(batch: list[Pair]) -> Tensor:
-        return functional.cross_entropy(network(batch, vectors), targets(batch), label_smoothing=0.02)
-
-    def quality() -> str:
-        shares, target = network(unseen, vectors).softmax(1), targets(unseen)
-        noticed = (shares[target == 0, 0] > shares[target != 0, 0].quantile(0.95)).float().mean()
-        return f"right {(shares.argmax(1) == target).float().mean():.3f}, changes noticed at 5% wrong {noticed:.3f}"
-
-    lora.train(network, [batches() for _ in range(epochs)], loss, RATE, quality)
+    course, larger = Course(), teacher.Teacher()
+    course.train(larger, [course.labelled()], teacher.RATE)
+    taught, network = course.taught_by(larger), Network(course.vectors)
+    course.train(network, [course.labelled() + taught for _ in range(epochs)], RATE)
     lora.save(network, BASE, output)

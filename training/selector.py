@@ -21,14 +21,18 @@ from memsift.transforms.guards.context import CUES, STRETCHES, surroundings
 from memsift.transforms.schemas import KINDS, SIGNS, TIERS, VERDICTS
 from training import lora
 from training.conversations import read_conversations
+from training.variation import mistyped, run_on
 from training.word_labels import UNKNOWN, Labelled, label_words
 
 BASE = EncoderOptions().model
 SHARED_LAYERS, RANK, RATE = 3, 32, 1.5e-3
 GIST, SHOWN, HIDDEN = 160, 40, 192
-BATCH_ROWS, LONGEST_ROWS, MAX_TOKENS = 56, 20, 96
+BATCH_ROWS, LONGEST_ROWS, MAX_TOKENS, LONGEST_RUN_ON = 56, 20, 96, 220
 HELD_OUT_ONE_IN = 25
 RENAMED, LOWER_CASED, HIDDEN_WORDS = 0.5, 0.1, 0.04
+# In the examples a long sentence is far likelier to hold a fact than in real chat, and a model would go by length.
+RUN_ON_DROPPED, RUN_ON_STORED, MISTYPED = 0.35, 0.1, 0.15
+RUNS_ON = ("social", "listener", "question", "request", "moment", "world", "vague")
 SIGN_MARKS = "~+!"
 # Each sentence is learnt in its conversation, in its message alone, and quite alone, as chats also begin that way.
 # What only the missing context could show is left out.
@@ -90,10 +94,13 @@ class Examples:
         stored = rows.select(pl.col("verdict").is_in(TIERS) & pl.col("read").is_not_null()).to_series().fill_null(False)
         self.words = label_words(texts, rows.select(pl.when(whole).then("marked")).to_series(), stored)
         self.names = self._names()
+        plain = rows.with_row_index().filter(pl.col("read") == pl.col("text"), pl.col("source") != "labels")
+        chatter = plain.filter(pl.col("verdict").is_in(RUNS_ON)).group_by("source").agg("index")
+        self.chatter, self.plain = dict(chatter.iter_rows()), set(plain["index"])
+        self.about = rows.select("source", "verdict").rows()
         self.tokenizer = Tokenizer.from_file(str(model_file(BASE, "tokenizer.json")))
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(MAX_TOKENS)
-        self._shared: dict[str, Tensor] = {}
 
     @staticmethod
     def _target(verdict: str | None, marks: str | None, read: str | None) -> list[float]:
@@ -140,9 +147,9 @@ class Examples:
         """The batch's rows, their logits in each view, and their tokens' logits and labels."""
         network, rows = self.network, torch.tensor([row for run in batch for row in run])
         read = [place for place, row in enumerate(rows.tolist()) if self.words[row].text]
-        states, labels = self._lower_layers([self.words[row] for row in rows[read].tolist()])
-        states = lora.through(network.bert.encoder.layer[SHARED_LAYERS:], states)
-        pooled = torch.stack([state.mean(0) for state in states])
+        tokens, lengths, labels = self._lower_layers([self._example(row) for row in rows[read].tolist()])
+        tokens = lora.through(network.bert.encoder.layer[SHARED_LAYERS:], tokens, lengths)
+        pooled = lora.means(tokens, lengths)
         gists = torch.zeros(len(rows), GIST).index_copy(
             0, torch.tensor(read), network.gist(network.drop(pooled)).tanh()
         )
@@ -153,34 +160,32 @@ class Examples:
             network.weigh(gists, cues[rows], *(bound[rows].maximum(first) + shift for bound in bounds))
             for cues, bounds in zip(self.cues, self.bounds, strict=True)
         ]
-        return rows, logits, network.tags(torch.cat(states)), labels
+        return rows, logits, network.tags(tokens), labels
 
-    def _lower_layers(self, texts: list[Labelled]) -> tuple[list[Tensor], Tensor]:
+    def _example(self, row: int) -> Labelled:
+        example, rng, (source, verdict) = self.words[row], self.rng, self.about[row]
+        if not self.network.training:
+            return example
+        share = RUN_ON_STORED if verdict in TIERS else RUN_ON_DROPPED * (verdict in RUNS_ON)
+        while source in self.chatter and rng.random() < share and len(example.text) < LONGEST_RUN_ON:
+            example = run_on(example, self.words[rng.choice(self.chatter[source])], rng, may_lead=row in self.plain)
+        if rng.random() < MISTYPED:
+            example = mistyped(example, rng)
+        return example.renamed(self.names, rng) if rng.random() < RENAMED else example
+
+    def _lower_layers(self, texts: list[Labelled]) -> tuple[Tensor, list[int], Tensor]:
         bert, varied = self.network.bert, self.network.training
-        texts = [
-            each.renamed(self.names, self.rng) if varied and self.rng.random() < RENAMED else each for each in texts
-        ]
-        encodings = [self.tokenizer.encode(each.text) for each in texts]
-        new = {
-            each.text: code.ids for each, code in zip(texts, encodings, strict=True) if each.text not in self._shared
-        }
-        if new:
-            bert.eval()
-            with torch.no_grad():
-                embedded = [bert.embeddings(torch.tensor([ids]))[0] for ids in new.values()]
-                shared = lora.through(bert.encoder.layer[:SHARED_LAYERS], embedded)
-            bert.train(varied)
-            self._shared |= {text: state.half() for text, state in zip(new, shared, strict=True)}
-        states, labels = [], []
+        encodings = self.tokenizer.encode_batch([each.text for each in texts])
+        lengths, capitals, labels = list(map(len, encodings)), [], []
+        with torch.no_grad():
+            tokens = lora.through(bert.encoder.layer[:SHARED_LAYERS], lora.embedded(bert, encodings), lengths)
+        if varied:  # no single word should decide
+            tokens = tokens * (torch.rand(len(tokens), 1) >= HIDDEN_WORDS)
         for each, encoding in zip(texts, encodings, strict=True):
-            text = each.text.lower() if varied and self.rng.random() < LOWER_CASED else each.text
-            state = self._shared[each.text].float()
-            if varied:  # no single word should decide
-                state = state * (torch.rand(len(state), 1) >= HIDDEN_WORDS)
-            states.append(state + self.network.case(torch.tensor(cases(text, encoding))))
+            capitals += cases(each.text.lower() if varied and self.rng.random() < LOWER_CASED else each.text, encoding)
             labels.append(each.labels[[start for start, _ in encoding.offsets]])
             labels[-1][[0, -1]] = UNKNOWN
-        return states, torch.from_numpy(np.vstack(labels)).long()
+        return tokens + self.network.case(torch.tensor(capitals)), lengths, torch.from_numpy(np.vstack(labels)).long()
 
     def loss(self, batch: list[range]) -> Tensor:
         rows, views, token_logits, token_labels = self.forward(batch)

@@ -1,0 +1,35 @@
+"""Makes an example untidy in ways that change no label, as people type less carefully than the examples are written."""
+
+import random
+import re
+
+import numpy as np
+
+from training.word_labels import COLUMN, UNKNOWN, Labelled
+
+JOINTS = (", ", ", ", ", ", " ", " ", " -- ", " - ", "... ", "; ", " and ", ", and ", ", but ", ", so ")
+
+
+def run_on(own: Labelled, other: Labelled, rng: random.Random, *, may_lead: bool) -> Labelled:
+    """With a sentence that stores nothing run into it, which is no part of any fact."""
+    labels = other.labels.copy()
+    has_facts = (own.labels[:, COLUMN["aside"]] != UNKNOWN).any()
+    labels[:, COLUMN["aside"]] = 1 if has_facts else UNKNOWN
+    first, second = own, Labelled(other.text, labels)
+    if may_lead and rng.random() < 0.5:
+        first, second = second, first
+    end, joint = len(first.text.rstrip(".!?")), rng.choice(JOINTS)
+    between = np.full((len(joint), labels.shape[1]), UNKNOWN, dtype=labels.dtype)
+    rest = re.sub(r"^[A-Z](?=[a-z])", lambda capital: capital[0].lower(), second.text)
+    return Labelled(first.text[:end] + joint + rest, np.vstack([first.labels[:end], between, second.labels]))
+
+
+def mistyped(example: Labelled, rng: random.Random) -> Labelled:
+    """With two letters of a word swapped, or one left out."""
+    words = list(re.finditer(r"[a-z]{4,}", example.text))
+    if not words:
+        return example
+    word, order = rng.choice(words), list(range(len(example.text)))
+    at = rng.randrange(word.start() + 1, word.end() - 1)
+    order[at : at + 2] = rng.choice(([at + 1, at], [at + 1]))
+    return Labelled("".join(example.text[place] for place in order), example.labels[order])
