@@ -10,7 +10,7 @@ demo: install  ## Run the whole job on the invented demo exports
 	$(BIN)/memsift demo
 
 test: install  ## Run the tests
-	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
+	POLARS_MAX_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 test-slow: install  ## Run the tests that kill processes and start servers and clusters
 	$(BIN)/pytest -q -m slow --numprocesses 2 --dist loadfile

@@ -4,7 +4,7 @@ import argparse
 import importlib
 import json
 
-NAMES = ("guards", "ingest", "speed", "precision", "sweep", "growth", "approximate")
+NAMES = ("guards", "ingest", "speed", "release", "precision", "sweep", "growth", "approximate")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))

@@ -56,7 +56,7 @@ class ExcludeOptions(Options):
     channels: tuple[str, ...] = ()
     """Channels or conversations, by name or id."""
     people: tuple[str, ...] = ()
-    """People whose messages are left out, by handle or display name."""
+    """People whose messages are left out, by handle, display name, alias, id or else first name."""
 
 
 class RunOptions(Options):

@@ -120,8 +120,11 @@ def run_job(
             return outcome
 
         settings = for_judging(store, settings, outcome)
-        # Split, guard, score, extract and decide, which run shard by shard.
         judged = outcome.judged = step("judge", judge, store, settings, runner=runner, ask_llm=True, progress=progress)
+        # `judge` takes each shard through these stages, on this machine or a cluster's workers.
+        for stage in ("split", "guard", "score", "extract", "decide"):
+            seconds[stage] = round(min(judged.seconds.get(stage, 0), seconds["judge"]), 3)
+            seconds["judge"] = round(seconds["judge"] - seconds[stage], 3)
         outcome.fail_if_unanswered()
         scopes, changes = step(
             "consolidate", consolidate_checked, store, judged, settings, allow_removal=job.allow_removal

@@ -11,6 +11,7 @@ from memsift.transforms.schemas import MESSAGES
 from memsift.transforms.sentences.splitting import SentenceOptions
 from memsift.transforms.sentences.statements import join_fragments, pair_replies
 
+LOGS = "logs"  # files that were written first and labelled afterwards, with no marks inside a sentence
 MARKUP = "[«»⟦⟧§¶]"
 KIND_OF = {"pref": "preference"} | {kind: kind for kind in ("fact", "event", "plan", "decision", "task", "rule")}
 LINE = re.compile(r"(?P<label>[A-Za-z]+)(?P<marks>[~+!?]*) (?P<marked>.+)")
@@ -34,12 +35,12 @@ def read_conversations() -> pl.DataFrame:
                 raise ValueError(f"{file.name} has a line with no label: {line}")
             if said:
                 place = {"part_id": str(part), "message_id": str(message), "position": message, "speaker": speaker}
-                rows.append({**place, **said, "source": file.stem.partition("-")[0]})
+                rows.append({**place, **said, "file": file.stem, "source": file.stem.partition("-")[0]})
     # The label guards' examples are single sentences, of which it is known only whether they are stored.
     for number, (text, keep) in enumerate(shipped_examples().select("text", "keep").iter_rows(), message + 1):
         place = {"part_id": str(number), "message_id": str(number), "position": 0, "speaker": "@Ana"}
         rows.append({**place, "marked": text, "label": "stored" if keep else "dropped", "source": "labels"})
-    schema = MESSAGES | dict.fromkeys(("label", "marks", "marked", "source"), pl.String)
+    schema = MESSAGES | dict.fromkeys(("label", "marks", "marked", "file", "source"), pl.String)
     return _guarded(pl.DataFrame(rows, schema=schema))
 
 

@@ -79,16 +79,28 @@ def _owners(lengths: Sequence[int]) -> Tensor:
     return torch.repeat_interleave(torch.tensor(lengths))
 
 
+def batches(items: Sequence[Batch], size: int) -> list[Sequence[Batch]]:
+    """The items in order, so many at a time."""
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+@torch.no_grad()
+def shares(model: Callable[[Sequence[Batch]], Tensor], items: Sequence[Batch], size: int) -> Tensor:
+    """A classifier's probabilities for each item."""
+    return torch.cat([model(batch).softmax(1) for batch in batches(items, size)])
+
+
 def train(
     model: nn.Module,
     epochs: Sequence[Sequence[Batch]],
     loss: Callable[[Batch], Tensor],
     rate: float,
     after_epoch: Callable[[], str],
+    decay: float = 0.05,
 ) -> None:
     """AdamW, with a rate that rises briefly and then falls to nothing."""
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(parameters, lr=rate, weight_decay=0.05, fused=True)
+    optimiser = torch.optim.AdamW(parameters, lr=rate, weight_decay=decay, fused=True)
     steps, started = sum(map(len, epochs)), time.monotonic()
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / (WARM_UP * steps), (steps - step) / ((1 - WARM_UP) * steps))

@@ -10,19 +10,21 @@ import polars as pl
 from memsift import data
 from memsift.models.encoder import EncoderOptions, load_encoder
 from memsift.transforms.schemas import TIERS
-from training.conversations import read_conversations
+from training.conversations import LOGS, read_conversations
 from training.facets import Pair
 
 # Statements from different groups both hold, unless they are so alike that they may be about one thing.
 STRANGERS_LIKENESS = (0.2, 0.42)
 NEIGHBOURS = 6
+ORDINARY_CHAT = (LOGS, "catchup", "friends", "penpals", "helper", "pairing")
+HISTORY_LIKENESS = (0.3, 0.75)  # above it, many are repeats
 
 
 class Vectors(dict[str, np.ndarray]):
     """The base encoder's vector of each text that was added."""
 
     def add(self, texts: Iterable[str]) -> None:
-        if new := sorted(set(texts) - self.keys()):
+        if new := sorted({text for text in texts if text not in self}):
             self.update(zip(new, load_encoder(EncoderOptions(runtime="onnx")).encode(new), strict=True))
 
     def of(self, texts: Sequence[str]) -> np.ndarray:
@@ -54,6 +56,19 @@ def strangers(pairs: list[Pair], count: int, vectors: Vectors, rng: random.Rando
             near := np.flatnonzero((likeness > least) & (likeness < most) & (matrix @ vectors[pair.earlier] < most))
         ):
             found.append(Pair(earlier[rng.choice(near)], pair.later, "both"))
+    return found
+
+
+def histories(vectors: Vectors) -> list[Pair]:
+    """Each stored sentence of ordinary chat after the two likest that its speaker has said. Nearly always both hold."""
+    stored = read_conversations().filter(pl.col("verdict").is_in(TIERS), pl.col("source").is_in(ORDINARY_CHAT))
+    stored = stored.with_columns(pl.col("text").str.strip_chars_end(".!")).filter(pl.col("speaker") != "@User")
+    found, (least, most) = [], HISTORY_LIKENESS
+    vectors.add(stored["text"])
+    for texts in stored.group_by("file", "speaker", maintain_order=True).agg("text")["text"].to_list():
+        likeness = np.tril(vectors.of(texts) @ vectors.of(texts).T, -1)
+        for later, row in zip(texts, likeness, strict=True):
+            found += [Pair(texts[at], later, "both") for at in np.argsort(-row)[:2] if least < row[at] < most]
     return found
 
 

@@ -2,6 +2,7 @@
 
 import random
 import zlib
+from collections.abc import Container
 from pathlib import Path
 
 import numpy as np
@@ -19,20 +20,22 @@ from memsift.transforms.english.lexicon import inflections
 from memsift.transforms.english.tags import MARKS, WORD_CLASSES
 from memsift.transforms.guards.context import CUES, STRETCHES, surroundings
 from memsift.transforms.schemas import KINDS, SIGNS, TIERS, VERDICTS
-from training import lora
-from training.conversations import read_conversations
+from training import lora, second_opinion
+from training.conversations import LOGS, read_conversations
 from training.variation import mistyped, run_on
-from training.word_labels import UNKNOWN, Labelled, label_words
+from training.word_labels import UNKNOWN, Labelled, label_words, unlabelled
 
 BASE = EncoderOptions().model
-SHARED_LAYERS, RANK, RATE = 3, 32, 1.5e-3
+SHARED_LAYERS, RANK, RATE = 2, 32, 1e-3
+DECAY = 0.5  # an adapter that stays near the base model does better on real chat
 GIST, SHOWN, HIDDEN = 160, 40, 192
 BATCH_ROWS, LONGEST_ROWS, MAX_TOKENS, LONGEST_RUN_ON = 56, 20, 96, 220
 HELD_OUT_ONE_IN = 25
 RENAMED, LOWER_CASED, HIDDEN_WORDS = 0.5, 0.1, 0.04
 # In the examples a long sentence is far likelier to hold a fact than in real chat, and a model would go by length.
-RUN_ON_DROPPED, RUN_ON_STORED, MISTYPED = 0.35, 0.1, 0.15
+RUN_ON_DROPPED, RUN_ON_STORED, MISTYPED = 0.15, 0.08, 0.12
 RUNS_ON = ("social", "listener", "question", "request", "moment", "world", "vague")
+RECOMBINED = 0.4  # how often a sentence gives its place to one that only the teacher has judged
 SIGN_MARKS = "~+!"
 # Each sentence is learnt in its conversation, in its message alone, and quite alone, as chats also begin that way.
 # What only the missing context could show is left out.
@@ -71,6 +74,8 @@ class Examples:
         sentences = read_conversations().with_columns(line=pl.int_range(pl.len()).cast(pl.String))
         views = [surroundings(sentences.with_columns(part_id=unit)) for unit, _, _ in VIEWS]
         self.rows = rows = sentences.filter(~pl.col("continues")).with_columns(read=views[0]["read"])
+        self.ordinary = second_opinion.ordinary(rows, views[0])
+        self.opinions: dict[int, tuple[str, list[float]]] = {}
         self.cues = [view.select(pl.col(CUES).cast(pl.Float32)).to_torch() for view in views]
         self.bounds = [
             [view.select(f"{name}_{side}" for name in STRETCHES).to_torch() for side in ("from", "to")]
@@ -88,13 +93,12 @@ class Examples:
         self.signs = rows.select(marks.str.contains(sign, literal=True).alias(sign) for sign in SIGN_MARKS).to_torch()
 
         texts = rows["read"].fill_null("").to_list()
-        whole = (
-            pl.col("read").str.ends_with(pl.col("text")) & (pl.col("role") == "user") & (pl.col("source") != "labels")
-        )
+        unmarked = pl.col("source").is_in(["labels", LOGS])
+        whole = pl.col("read").str.ends_with(pl.col("text")) & (pl.col("role") == "user") & ~unmarked
         stored = rows.select(pl.col("verdict").is_in(TIERS) & pl.col("read").is_not_null()).to_series().fill_null(False)
         self.words = label_words(texts, rows.select(pl.when(whole).then("marked")).to_series(), stored)
         self.names = self._names()
-        plain = rows.with_row_index().filter(pl.col("read") == pl.col("text"), pl.col("source") != "labels")
+        plain = rows.with_row_index().filter(pl.col("read") == pl.col("text"), ~unmarked)
         chatter = plain.filter(pl.col("verdict").is_in(RUNS_ON)).group_by("source").agg("index")
         self.chatter, self.plain = dict(chatter.iter_rows()), set(plain["index"])
         self.about = rows.select("source", "verdict").rows()
@@ -143,11 +147,12 @@ class Examples:
             batches[-1].append(run)
         return batches
 
-    def forward(self, batch: list[range]) -> tuple[Tensor, list[Tensor], Tensor, Tensor]:
+    def forward(self, batch: list[range], swapped: Container[int] = ()) -> tuple[Tensor, list[Tensor], Tensor, Tensor]:
         """The batch's rows, their logits in each view, and their tokens' logits and labels."""
         network, rows = self.network, torch.tensor([row for run in batch for row in run])
         read = [place for place, row in enumerate(rows.tolist()) if self.words[row].text]
-        tokens, lengths, labels = self._lower_layers([self._example(row) for row in rows[read].tolist()])
+        texts = [unlabelled(self.opinions[r][0]) if r in swapped else self._example(r) for r in rows[read].tolist()]
+        tokens, lengths, labels = self._lower_layers(texts)
         tokens = lora.through(network.bert.encoder.layer[SHARED_LAYERS:], tokens, lengths)
         pooled = lora.means(tokens, lengths)
         gists = torch.zeros(len(rows), GIST).index_copy(
@@ -188,7 +193,12 @@ class Examples:
         return tokens + self.network.case(torch.tensor(capitals)), lengths, torch.from_numpy(np.vstack(labels)).long()
 
     def loss(self, batch: list[range]) -> Tensor:
-        rows, views, token_logits, token_labels = self.forward(batch)
+        judged = [row for run in batch for row in run if row in self.opinions]
+        logged = {row for row in judged if self.about[row][0] == LOGS}
+        swapped = {row for row in judged if row not in logged and self.rng.random() < RECOMBINED}
+        rows, views, token_logits, token_labels = self.forward(batch, swapped)
+        taught = torch.tensor([self.opinions[r][1] if r in logged | swapped else [0.0] * 3 for r in rows.tolist()])
+        as_written = torch.tensor([row not in swapped for row in rows.tolist()])
         total, target, stored = torch.zeros(()), self.verdicts[rows], self.kinds[rows] != UNKNOWN
         for logits, (_, weight, unknowable) in zip(views, VIEWS, strict=True):
             verdicts, kinds, signs = logits.split([len(VERDICTS), len(KINDS), len(SIGNS)], dim=1)
@@ -203,8 +213,10 @@ class Examples:
                 + stored * _binary(signs, self.signs[rows]).sum(1)
             )
             odds = verdicts[:, :2].logsumexp(1) - coarse[:, 2]
-            only_coarse = 0.6 * _binary(odds, self.coarse[rows].clamp(min=0)) * (self.coarse[rows] != UNKNOWN)
-            total = total + weight * (each * known * self.weights[rows] + only_coarse).sum() / BATCH_ROWS
+            only_coarse = _binary(odds, self.coarse[rows].clamp(min=0)) * (self.coarse[rows] != UNKNOWN)
+            by_labels = (each * known * self.weights[rows] + only_coarse) * as_written
+            by_teacher = functional.cross_entropy(coarse, taught, reduction="none")
+            total = total + weight * (by_labels + by_teacher).sum() / BATCH_ROWS
         classes, marks = token_logits.split([len(WORD_CLASSES), len(MARKS)], dim=1)
         by_token = 0.5 * functional.cross_entropy(classes, token_labels[:, 0], reduction="sum")
         weights = torch.tensor([2.0, 0.7, 4.0, 3.0, 1.0, 4.0]) * (token_labels[:, 1:] != UNKNOWN)
@@ -241,8 +253,9 @@ def fit(output: Path, epochs: int) -> None:
     torch.manual_seed(0)
     network = Network()
     examples = Examples(network)
+    teacher = second_opinion.trained_teacher(examples.ordinary)
+    examples.opinions = second_opinion.opinions(teacher, second_opinion.questions(examples.ordinary))
     seen, unseen = (examples.conversations(held_out=held_out) for held_out in (False, True))
-    lora.train(
-        network, [examples.batches(seen) for _ in range(epochs)], examples.loss, RATE, lambda: examples.quality(unseen)
-    )
+    batches = [examples.batches(seen) for _ in range(epochs)]
+    lora.train(network, batches, examples.loss, RATE, lambda: examples.quality(unseen), DECAY)
     lora.save(network, BASE, output)

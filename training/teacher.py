@@ -1,4 +1,4 @@
-"""A larger model that learns the pairs first. It knows more of the world, but is too slow to ship."""
+"""A larger model that learns a task first. It knows more of language and the world, but is too slow to ship."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -10,7 +10,6 @@ from torch.nn import functional
 
 from memsift.models.hub import model_file
 from memsift.models.pairs import MAX_TOKENS
-from memsift.transforms.schemas import RELATIONS
 from training import lora
 
 BASE = "cross-encoder/nli-deberta-v3-base"
@@ -20,12 +19,12 @@ DISTANCES = 48
 
 
 class Teacher(nn.Module):
-    """The adapted NLI model, with an output for each of RELATIONS."""
+    """The adapted NLI model, with an output for each of three classes."""
 
     def __init__(self) -> None:
         super().__init__()
         self.bert = lora.adapted_bert(BASE, ADAPTED, RANK)
-        self.outputs = nn.Linear(self.bert.config.hidden_size, len(RELATIONS))
+        self.outputs = nn.Linear(self.bert.config.hidden_size, 3)
         self.tokenizer = Tokenizer.from_file(str(model_file(BASE, "tokenizer.json")))
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(MAX_TOKENS)

@@ -1,4 +1,4 @@
-"""Makes an example untidy in ways that change no label, as people type less carefully than the examples are written."""
+"""Varies the examples, since people type less carefully than they are written, and a model learns their habits."""
 
 import random
 import re
@@ -33,3 +33,19 @@ def mistyped(example: Labelled, rng: random.Random) -> Labelled:
     at = rng.randrange(word.start() + 1, word.end() - 1)
     order[at : at + 2] = rng.choice(([at + 1, at], [at + 1]))
     return Labelled("".join(example.text[place] for place in order), example.labels[order])
+
+
+def recombined(own: str, other: str, rng: random.Random) -> str:
+    """A new sentence from the words of two. Its label is anybody's guess, so a teacher has to give it one."""
+    first, second, way = own.split(), other.split(), rng.random()
+    if way < 0.3:
+        return rng.choice(JOINTS).join(text.rstrip(".!") for text in rng.sample([own, other], 2))
+    if way < 0.65:  # cross over, at a word that both have if there is one
+        shared = [(at, second.index(word)) for at, word in enumerate(first) if at and word in second]
+        end, start = rng.choice(shared or [(rng.randint(1, len(first)), rng.randrange(len(second)))])
+        return " ".join(first[:end] + second[start:])
+    if way < 0.88:
+        long_words = [word for word in second if len(word) > 4] or second
+        return " ".join(rng.choice(long_words) if len(word) > 4 and rng.random() < 0.35 else word for word in first)
+    start = rng.randint(0, len(first) // 2)
+    return " ".join(first[start : start + rng.randint(4, 14)])

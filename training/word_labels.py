@@ -46,9 +46,14 @@ class Labelled:
         return Labelled(text, labels)
 
 
+def unlabelled(text: str) -> Labelled:
+    """A text of whose characters nothing is known."""
+    return Labelled(text, np.full((len(text), 1 + len(MARKS)), UNKNOWN, dtype=np.int8))
+
+
 def label_words(texts: Sequence[str], marked: Sequence[str | None], stored: Sequence[bool]) -> list[Labelled]:
     """`marked` is the end of each text with its markup, or None. Only what is `stored` is parsed and has facts."""
-    found = [Labelled(text, np.full((len(text), 1 + len(MARKS)), UNKNOWN, dtype=np.int8)) for text in texts]
+    found = list(map(unlabelled, texts))
     parsed = [each for each, wanted in zip(found, stored, strict=True) if wanted]
     parser = spacy.load(PARSER, exclude=["ner", "lemmatizer"])
     for each, doc in zip(parsed, parser.pipe(each.text for each in parsed), strict=True):

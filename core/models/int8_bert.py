@@ -64,14 +64,16 @@ class Int8Bert:
         return cls(graph, tokenizer, min(max_tokens, config["max_position_embeddings"]))
 
     def run(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> NDArray[np.float32]:
-        encodings = self.tokenizer.encode_batch_fast(list(texts))
+        return self.run_encoded(self.tokenizer.encode_batch_fast(list(texts)))
+
+    def run_encoded(self, encodings: Sequence[Encoding], **further: Sequence[Sequence[int]]) -> NDArray[np.float32]:
         results = np.empty((len(encodings), self.width), dtype=np.float32)
 
         def keep(rows: list[int], outputs: list[NDArray[np.float32]]) -> None:
             # Averaged here, because the runtime's order of summing depends on the size of the batch.
             results[rows] = outputs[0].mean(axis=1) if outputs[0].ndim == 3 else outputs[0]
 
-        self.in_batches(encodings, keep)
+        self.in_batches(encodings, keep, **further)
         return results
 
     def in_batches(

@@ -84,8 +84,9 @@ class _Graph:
 def build_graph(weights: Path, config: dict[str, Any], adapter: dict[str, Any] | None = None) -> bytes:
     """A graph from token ids to their vectors or, if the checkpoint has a classifier, to its logits.
 
-    With an adapter it gives the adapted vectors. One that leaves the lower layers alone is a branch on them: it also
-    reads each token's case, and the graph gives its vectors, its token labels and the checkpoint's own vectors.
+    An adapter of all layers also reads which tokens the two texts of a pair share, and gives the adapted vectors. One
+    that leaves the lower layers alone is a branch on them: it also reads each token's case, and the graph gives its
+    vectors, its token labels and the checkpoint's own vectors.
     """
     graph, depth = _Graph(weights), config["num_hidden_layers"]
     inputs = {"word": ["batch", "token"], "token_type": ["batch", "token"], "position": ["token"]}
@@ -107,6 +108,8 @@ def build_graph(weights: Path, config: dict[str, Any], adapter: dict[str, Any] |
         outputs = [adapted, *graph.int8_dense(adapted, "tags"), unadapted]
     else:
         graph.adapt(adapter)
+        inputs["echo"] = ["batch", "token"]
+        x = graph.op("Add", x, graph.op("Gather", graph.weight("echo.weight"), "echo"))
         outputs = [graph.layers(x, range(depth), config)]
 
     model = helper.make_model(

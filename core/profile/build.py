@@ -83,22 +83,26 @@ def _candidates(
     store: Snapshot, settings: Settings, scope: str, person: Person | None, today: date, for_file: bool
 ) -> pl.DataFrame:
     this, known = pl.col("scope") == scope, typists(store, scope)
-    said_on = pl.col("observed_at").dt.convert_time_zone(settings.time.zone).dt.date()
-    memories = store.scan("memories").filter(this).with_columns(said_on=said_on).filter(ranking.lasting(today))
-    citations = store.scan("citations").filter(this).join(memories, on="memory_id", how="semi")
-    drafts = store.scan("drafts").filter(this).join(citations, on=["message_id", "sentence"], how="semi")
-    leaning = store.scan("decisions").filter(this).select("message_id", "sentence", leaning="leans")
-    drafts = drafts.join(leaning, on=["message_id", "sentence"], how="left")
     messages = store.scan("messages").filter(this).join(known.lazy(), on="speaker", how="left")
     typist = pl.when(_TYPED).then("speaker_id")
     messages = messages.select(
         "message_id", "conversation_id", typist, "speaker", "speaker_name", "role", "sent_at", "trusted"
     )
-    said = ranking.sayings(citations.collect(), drafts.collect(), messages.collect())
-
     person_id = person.person_id if person else None
     team = filter(None, listed(known, settings.profile.team_speakers).values())
     trusted = [person_id] if person_id else list(team)
+
+    said_on = pl.col("observed_at").dt.convert_time_zone(settings.time.zone).dt.date()
+    memories = store.scan("memories").filter(this).with_columns(said_on=said_on)
+    if for_file:
+        changes = store.read("changes", this, pl.col("applied"))
+        memories = ranking.kept_from_strangers(memories.collect(), changes, messages.collect(), trusted).lazy()
+    memories = memories.filter(ranking.lasting(today))
+    citations = store.scan("citations").filter(this).join(memories, on="memory_id", how="semi")
+    drafts = store.scan("drafts").filter(this).join(citations, on=["message_id", "sentence"], how="semi")
+    leaning = store.scan("decisions").filter(this).select("message_id", "sentence", leaning="leans")
+    drafts = drafts.join(leaning, on=["message_id", "sentence"], how="left")
+    said = ranking.sayings(citations.collect(), drafts.collect(), messages.collect())
     rows = ranking.described(memories.collect(), said, trusted if for_file else None)
     rows = rows.filter(ranking.of_person(person_id, known["speaker_id"].to_list()) if person_id else ranking.of_team())
     if for_file and person_id:  # pinning vouches for what an assistant saved, but makes nobody else's words theirs

@@ -5,9 +5,12 @@ redone. A shard reads committed or staged files and writes new ones, and so can 
 extractor a shard only scores, and the writer has its drafts made.
 """
 
+import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from typing import ParamSpec, TypeVar
 
 import polars as pl
 
@@ -28,9 +31,11 @@ from memsift.stages.split import split
 from memsift.store.snapshot import Snapshot, among
 from memsift.store.transaction import Transaction
 from memsift.transforms.ids import digest
-from memsift.transforms.outcomes import apply_gate
+from memsift.transforms.outcomes import SENTENCE, apply_gate
 from memsift.transforms.secrets.masking import holds_secret
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 STEPS = ("scored", "extracted", "decided")
 
 
@@ -53,9 +58,10 @@ class Shard:
 
 @dataclass(frozen=True)
 class ShardOutput:
-    """The files that a shard wrote, by table."""
+    """The files that a shard wrote, by table, and how long each of its stages took."""
 
     files: dict[str, str]
+    seconds: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,7 @@ class Judged:
     messages: int = 0
     held_back: int = 0  # conversations that are still going on
     llm: LlmUsage | None = None
+    seconds: dict[str, float] = field(default_factory=dict)  # of each stage, over all shards
 
 
 ShardRunner = Callable[[Sequence[Shard], Progress], Iterable[ShardOutput]]
@@ -118,7 +125,9 @@ def judge(
         outputs = [_with_llm_drafts(shard, output, llm) if shard.needs_llm else output for shard, output in pairs]
     replaced = pl.concat([due.select("part_id", "scope"), done.join(parts, on="part_id", how="anti")], how="diagonal")
     withdraw(store, replaced["part_id"])
+    seconds = Counter[str]()
     for output in outputs:
+        seconds.update(output.seconds)
         for table, file in output.files.items():
             store.adopt(table, file)
     store.append("progress", _to_extract_again(due, list(llm.unfinished)) if llm else due)
@@ -128,6 +137,7 @@ def judge(
         messages=int(due["messages"].sum()),
         held_back=stale.height - due.height,
         llm=llm.usage if llm else None,
+        seconds=dict(seconds),
     )
 
 
@@ -150,16 +160,25 @@ def withdraw(store: Transaction, part_ids: pl.Series) -> None:
 def judge_shard(shard: Shard, advance: Callable[[float], None] = lambda share: None) -> ShardOutput:
     """Redo the steps that the shard needs, and write its decisions and drafts."""
     store, settings, these = shard.store, shard.settings, among("part_id", list(shard.part_ids))
+    seconds: dict[str, float] = {}
+
+    def timed(stage: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        started = time.perf_counter()
+        result = stage(*args, **kwargs)
+        seconds[stage.__name__] = time.perf_counter() - started
+        return result
+
     if shard.rescore:
-        guarded = guard(split(store.read("messages", these), settings), settings)
-        scored = score(store.root, guarded, settings, advance, added=shard.added)
+        sentences = timed(split, store.read("messages", these), settings)
+        guarded = timed(guard, sentences, settings)
+        scored = timed(score, store.root, guarded, settings, advance, added=shard.added)
     else:
         scored = store.read("decisions", these).sort("part_id", "position", "sentence")
     if shard.needs_llm:
         drafts = store.scan("drafts").clear().collect()
     else:
-        drafts = extract(store.root, scored, settings) if shard.reextract else store.read("drafts", these)
-    return _written(shard, *decide(scored, drafts, settings))
+        drafts = timed(extract, store.root, scored, settings) if shard.reextract else store.read("drafts", these)
+    return _written(shard, *timed(decide, scored, drafts, settings), seconds)
 
 
 def _with_llm_drafts(shard: Shard, output: ShardOutput, llm: LlmExtractor) -> ShardOutput:
@@ -168,12 +187,17 @@ def _with_llm_drafts(shard: Shard, output: ShardOutput, llm: LlmExtractor) -> Sh
     drafts = analyse(root, llm.extract(gated), gated, settings)
     if (trusted := gated.filter("trusted")).height:  # stored as written, so there is nothing to ask
         drafts = pl.concat([drafts, extract(root, trusted, settings)], how="diagonal_relaxed")
-    return _written(shard, *decide(gated, drafts, settings))
+    # The model reports memories, and a sentence that only ends one is none.
+    endings = gated.filter("ends", ~pl.col("trusted"), ~pl.col("asked_for")).join(drafts, on=SENTENCE, how="anti")
+    if endings.height and settings.gate.enabled:
+        unstored = extract(root, endings, settings).with_columns(pl.col("worth", "storable") * 0)
+        drafts = pl.concat([drafts, unstored], how="diagonal_relaxed")
+    return _written(shard, *decide(gated, drafts, settings), output.seconds)
 
 
-def _written(shard: Shard, decisions: pl.DataFrame, drafts: pl.DataFrame) -> ShardOutput:
+def _written(shard: Shard, decisions: pl.DataFrame, drafts: pl.DataFrame, seconds: dict[str, float]) -> ShardOutput:
     write = shard.store.write
-    return ShardOutput({"decisions": write("decisions", decisions), "drafts": write("drafts", drafts)})
+    return ShardOutput({"decisions": write("decisions", decisions), "drafts": write("drafts", drafts)}, seconds)
 
 
 def _to_extract_again(progress: pl.DataFrame, part_ids: list[str]) -> pl.DataFrame:

@@ -38,6 +38,12 @@ def last_run(chat):
     return read_runs(chat.path)[-1]
 
 
+def test_a_sentence_that_is_no_memory_still_ends_one(chat, model):
+    lines = ("ana: I need to call the plumber", "2026-02-13 ana: Please remove calling the plumber from my to-do list")
+    chat.run([row for line in lines for row in chat.rows(line)], *model.flags())
+    assert chat.api.table("memories")["status"].to_list() == ["superseded"]
+
+
 def test_a_good_reply_becomes_memories_like_any_other(chat, model, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     monkeypatch.setenv("OPENAI_BASE_URL", f"{model.url}/elsewhere")

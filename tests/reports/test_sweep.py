@@ -56,8 +56,7 @@ def test_an_estimate_is_close_to_a_real_run(demo_store, scores):
     with trial(demo_store, changed(Settings(), strict)) as built:
         real = evaluate(built, QUESTIONS, changed(Settings(), strict), modes=["cheap"], min_score=0.4).summary()
     now, estimate = points.filter(min_recall_score=0.4).to_dicts()
-    # What is superseded or merged at the loosest setting may stand by itself at a strict one, so the estimate errs low.
-    assert -0.005 < real["stored_share"] - estimate["stored_share"] < 0.03
+    assert estimate["stored_share"] == pytest.approx(real["stored_share"], abs=0.02)
     assert estimate["recall"] == pytest.approx(real["metrics"]["cheap"]["recall@3"], abs=1.01 / QUESTIONS.height)
     assert now["recall"] - estimate["recall"] > 0.1
     assert points.filter(min_recall_score=1)["recall"].to_list() == [0, 0]

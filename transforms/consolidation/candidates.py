@@ -22,14 +22,16 @@ def candidates(drafts: pl.DataFrame, vectors: Vectors) -> pl.DataFrame:
     """Rows of `earlier`, `later` and `likeness`, each draft known by its `order`, which is its row in `vectors`."""
     vectors = np.round(vectors * STEPS)
     lasting = drafts.filter((pl.col("tier") == "lasting") | ~pl.col("accepted"))
-    found = pl.concat([_nearest(drafts, vectors), _nearest(lasting, vectors), _same_topic(drafts)]).unique()
+    ended = _just_ended(drafts)
+    found = pl.concat([_nearest(drafts, vectors), _nearest(lasting, vectors), _same_topic(drafts), ended]).unique()
     likeness = np.zeros(found.height, dtype=np.float32)
     for start in range(0, found.height, BLOCK * 16):
         earlier, later = found.slice(start, BLOCK * 16).to_numpy().T
         likeness[start : start + len(later)] = np.einsum("ij,ij->i", vectors[earlier], vectors[later]) / STEPS**2
     crowd = pl.lit(drafts["crowd"]).gather("later")
     least = LEAST_LIKENESS + LIKENESS_PER_TENFOLD * crowd.clip(1, LOOK_BACK).log10()
-    return found.with_columns(likeness=likeness).filter(pl.col("likeness") >= least)
+    adjacent = pl.struct("earlier", "later").is_in(ended.to_struct().implode())
+    return found.with_columns(likeness=likeness).filter((pl.col("likeness") >= least) | adjacent)
 
 
 def closest(pairs: pl.DataFrame) -> pl.DataFrame:
@@ -54,6 +56,12 @@ def _nearest(drafts: pl.DataFrame, vectors: Vectors) -> pl.DataFrame:
             pairs.append(np.column_stack([order[past[::-1][best[1]]], order[rows]])[np.isfinite(likeness[best])])
             likeness[best] = -np.inf
     return pl.DataFrame(np.vstack(pairs), dict.fromkeys(("earlier", "later"), pl.UInt32), orient="row")
+
+
+def _just_ended(drafts: pl.DataFrame) -> pl.DataFrame:
+    """An ending, after a task of its speaker's. "Take that off my list" is like nothing, but points at the task."""
+    task = pl.when("accepted", type="task").then("order").shift().over("scope", "speaker_id")
+    return drafts.select(earlier=pl.when("ends").then(task), later="order").drop_nulls()
 
 
 def _same_topic(drafts: pl.DataFrame) -> pl.DataFrame:

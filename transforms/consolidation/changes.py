@@ -12,10 +12,12 @@ from memsift.transforms.consolidation.options import ConsolidationOptions
 # "I moved to Rome in 2015" says nothing against where someone lived last year. People are loose about dates, though.
 DATE_SLACK = pl.duration(days=90)
 RIVALS_FROM = 0.3
-# Most pairs in a long history both hold, so a change has to be surer there: its odds fall with the crowd.
-CROWD_FROM, CROWD_UP_TO, CROWD_POWER = 20, 200, 0.8
-# There it must also be against something that stands, and be plainly about the same thing.
-CROWDED_LIKENESS, REPEAT_LIKENESS = 0.55, 0.6
+# Most pairs in a long history both hold, so a change has to be surer there: its odds fall with the crowd, and twice
+# as fast against a plan or within one day, unless a figure has changed. People restate those more than they end them.
+CROWD_FROM, CROWD_UP_TO, CROWD_POWER = 5, 25, 1.5
+# From this crowd, only what stands and is one clear fact can be replaced. Of a longer claim, only a part may change.
+CROWDED, ONE_FACT_CHARS = 10, 120
+REPEAT_LIKENESS, REPEAT_NEW_TOPICS = 0.6, 1
 
 EARLIER, LATER = pl.col("earlier"), pl.col("later")
 
@@ -59,13 +61,17 @@ def verdicts(drafts: pl.DataFrame, models: Models) -> pl.DataFrame:
     in_order = same("conversation_id") | (old("observed_at").is_not_null() & new("observed_at").is_not_null())
     long_ago = (new("event_end") + DATE_SLACK < old("observed_at").dt.date()) & new("past") & ~new("negated")
     may_replace = (by_holder | common) & in_order & ~same("message_id") & ~long_ago.fill_null(False)
-
-    stands = ((old("tier") == "lasting") | (old("type") == "task")) & ~(old("quote") | new("quote")) & ~same("day")
-    may_replace &= (new("crowd") < CROWD_FROM) | (stands & (pl.col("likeness") >= CROWDED_LIKENESS))
+    stands = ((old("tier") == "lasting") | (old("type") == "task")) & (old("claim").str.len_chars() <= ONE_FACT_CHARS)
+    may_replace &= (new("crowd") < CROWDED) | (stands & ~old("leans") & (~new("leans") | new("ends")))
 
     no_new_particular = new("particulars").list.set_difference(old("particulars")).list.len() == 0
     may_repeat = same("cast", "teller", "event_start", "event_end") & no_new_particular & new("accepted")
     may_repeat &= pl.col("likeness") >= REPEAT_LIKENESS
+    may_repeat &= new("topics").list.set_difference(old("topics")).list.len() <= REPEAT_NEW_TOPICS
+    # "Tea to coffee" and "2 cats and 3 dogs" say something else in another order, which the model hardly sees.
+    words = [side("gist").str.split(" ").list.sort() for side in (old, new)]
+    figures = [side("particulars").list.filter(pl.element().str.contains(r"\d")) for side in (old, new)]
+    may_repeat &= (words[0] != words[1]) & ((figures[0] == figures[1]) | (figures[1].list.len() < 2))
     may_repeat &= same("day") | ~(old("recurs") | new("recurs"))
     pairs = pairs.filter(old("accepted"), old("embedded").is_not_null(), new("embedded").is_not_null())
     pairs = closest(
@@ -78,13 +84,21 @@ def verdicts(drafts: pl.DataFrame, models: Models) -> pl.DataFrame:
         return pl.when(same("holder") & ~same("speaker_id")).then(side("as_own")).otherwise(side("claim"))
 
     pairs = pairs.hstack(models.relate(pairs.select("likeness", first=worded(old), then=worded(new))))
-    replaces = pl.col("replaces").clip(upper_bound=0.999)
-    odds = replaces / (1 - replaces) / (new("crowd").clip(CROWD_FROM, CROWD_UP_TO) / CROWD_FROM) ** CROWD_POWER
+    # "Take that off my list" gives the pair model nothing to compare. The selector has said that it ends something.
+    points_back = new("ends") & new("leans") & ~new("accepted") & (old("type") == "task") & same("conversation_id")
+    points_back &= LATER - EARLIER == 1
+    replaces = pl.when(points_back).then(1).otherwise("replaces").clip(upper_bound=0.999)
+    doubt = (pl.max_horizontal(new("crowd"), new("position")).clip(CROWD_FROM, CROWD_UP_TO) / CROWD_FROM) ** CROWD_POWER
+    new_figure = (figures[0].list.len() > 0) & (figures[1].list.set_difference(figures[0]).list.len() > 0)
+    unlikely = (same("day") | (old("type") == "plan")) & ~new_figure
+    # The facts of one sentence were parted so that each can change alone.
+    likeliest = replaces == replaces.max().over(LATER, old("message_id"), old("sentence"))
+    odds = replaces / (1 - replaces) / doubt ** (1 + unlikely.cast(pl.Int8))
     return pairs.select(
         "earlier",
         "later",
-        replaces=pl.when("may_replace").then(odds / (1 + odds)).round(3).cast(pl.Float32),
-        repeats=pl.when("may_repeat").then("repeats"),
+        replaces=pl.when(pl.col("may_replace") & likeliest).then(odds / (1 + odds)).round(3).cast(pl.Float32),
+        repeats=pl.when("may_repeat").then(pl.when(worded(old) == worded(new)).then(1).otherwise("repeats")),
     )
 
 

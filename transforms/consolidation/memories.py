@@ -71,10 +71,11 @@ def _with_occasions(drafts: pl.DataFrame) -> pl.DataFrame:
     undated_event = (
         (pl.col("type") == "event") & pl.col("event_start").is_null() & (pl.col("worth") < 0.5).fill_null(False)
     )
+    day = pl.coalesce(pl.col("observed_at").dt.date().cast(pl.String), "conversation_id")
     return drafts.with_columns(
         crowd=pl.int_range(pl.len()).over("holder"),
-        day=pl.coalesce(pl.col("observed_at").dt.date().cast(pl.String), "conversation_id"),
-        recurs=undated_event | pl.col("leans") | pl.col("anyone"),
+        day=day,
+        recurs=(undated_event | pl.col("leans") | pl.col("anyone")).any().over("scope", "gist", day),
         # "Bob likes my car" depends on who says it.
         teller=pl.when(pl.col("personal") & ~pl.col("cast").eq(pl.col("speaker_id").hash())).then("speaker_id"),
     )

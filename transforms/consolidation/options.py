@@ -15,10 +15,10 @@ class ConsolidationOptions(Options):
     team_size: int = Field(default=5, ge=1, le=1000)
     """In a conversation of at most this many speakers, "the team" means all of them."""
 
-    replace_from: Share = 0.78
+    replace_from: Share = 0.65
     """A later statement supersedes an earlier one from this score. Under it, both stay active."""
 
-    repeat_from: Share = 0.8
+    repeat_from: Share = 0.9
     """A statement in other words is merged into an earlier one from this score."""
 
     preference_days: Days = 0

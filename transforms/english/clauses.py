@@ -14,10 +14,11 @@ CLAUSES: Columns = {
     "past": pl.Boolean,  # whether its first verb is in the past tense
     "negated": pl.Boolean,
     "topics": TEXTS,  # its nouns and names, cut short so that "tests" meets "test"
-    "particulars": TEXTS,  # its names and numbers
+    "particulars": TEXTS,  # its names, numbers and symbols, in order
     "gist": pl.String,  # its words alone, equal for an exact repeat
     "as_own": pl.String,  # the claim with "I" for a person who is its subject, to compare with that person's own word
 }
+_SYMBOLS = ("+", "#", "%", "<", ">")  # C++ is not C#
 _FULL_FORMS = {"i'm": "i am", "im": "i am", "i've": "i have", "ive": "i have", "we're": "we are", "we've": "we have"}
 
 
@@ -26,12 +27,13 @@ def clauses(words: pl.DataFrame) -> pl.DataFrame:
     lower, is_word = WRITTEN.str.to_lowercase(), pl.col("is_word")
     figure = lower.str.extract(r"^\D?\d(?:[\w.:,/-]*\d)?", 0)
     particular = (PERSON | (CLASS == "name")) & pl.col("capital") & ~pl.col("subject") & ~LOWER.is_in(I_FORMS)
+    symbol = WRITTEN.is_in(_SYMBOLS)
     leads = PERSON.cum_min().over("unit")
     words = words.with_columns(
         particular=pl.coalesce(
             figure,
             LOWER.replace_strict(DIGITS, default=None),
-            pl.when(particular | lower.str.contains(r"\d")).then(lower),
+            pl.when(particular | symbol | lower.str.contains(r"\d")).then(lower),
         ),
         own=pl.when(~leads)
         .then(pl.coalesce(pl.when(back(leads)).then(first_person(LOWER)), WRITTEN))
@@ -44,8 +46,8 @@ def clauses(words: pl.DataFrame) -> pl.DataFrame:
         past=(CLASS.filter(CLASS.is_in(VERBS)).first() == "past").fill_null(False),
         negated=LOWER.str.contains(NEGATION).any(),
         topics=lower.str.strip_suffix("s").str.head(6).filter(is_word & (CLASS.is_in(NOUNS) | PERSON)).unique().sort(),
-        particulars=pl.col("particular").drop_nulls().unique().sort(),
-        gist=lower.str.replace("’", "'").replace(_FULL_FORMS).filter(is_word).str.join(" "),
+        particulars=pl.col("particular").drop_nulls().unique(maintain_order=True),
+        gist=lower.str.replace("’", "'").replace(_FULL_FORMS).filter(is_word | symbol).str.join(" "),
         as_own=joined(pl.col("own")).str.replace("^I['’]s ", "My "),
     )
     return table.join(mentions(words), on="unit", how="left").with_columns(pl.col("people").fill_null([]))

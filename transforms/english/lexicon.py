@@ -58,6 +58,11 @@ def is_third_person(word: pl.Expr) -> pl.Expr:
     return word.is_in(_verbs()["third"].drop_nulls().implode())
 
 
+def is_known(word: pl.Expr) -> pl.Expr:
+    """Whether the table has a word, in any class."""
+    return word.is_in(inflections()["base"].implode())
+
+
 def is_past(word: pl.Expr) -> pl.Expr:
     """Whether a word can be the past tense of a verb."""
     unlisted = word.str.ends_with("ed") & ~word.is_in(_verbs()["base"].implode())

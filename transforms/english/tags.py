@@ -26,7 +26,7 @@ WORD_CLASS = pl.Enum(WORD_CLASSES)
 
 # Each mark, with the probability from which it holds. Leaving words out is the riskiest edit, so it needs most.
 MARKS = {
-    "person": 0.5,  # part of a person's name
+    "person": 0.35,  # part of a person's name
     "subject": 0.5,  # part of the subject of a main clause
     "speakers": 0.5,  # begins a predicate of the speaker's, whose "I" is dropped or stands further back
     "lacks_am": 0.5,  # begins one that has dropped "I am"

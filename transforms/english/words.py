@@ -8,7 +8,7 @@ import re
 
 import polars as pl
 
-from memsift.transforms.english.tags import MARKS
+from memsift.transforms.english.tags import MARKS, WORD_CLASS
 from memsift.transforms.patterns import EMOJI
 
 # A word keeps its contraction, except 's, which may be a verb of its own.
@@ -67,17 +67,22 @@ def tokenise(statements: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_tags(words: pl.DataFrame, pieces: pl.DataFrame) -> pl.DataFrame:
-    """A word has the tags of its first piece. But the "sure" of Suresh misleads, so for some the others count too."""
+    """A word has the tags of its first piece. But the "you" of Youssef misleads, so for some the others count too."""
     place = ["unit", "start"]
     starts = words.select(*place, word_start="start")
     pieces = pieces.join_asof(starts, on="start", by="unit", check_sortedness=False)
     tags = pieces.group_by("unit", start="word_start").agg(
         pl.col("word_class", "speakers", "lacks_am", "new_fact").first(),
+        pl.len().alias("pieces"),
         pl.col("subject").any(),
         pl.col("aside").all(),
         person=pl.col("person").mean() >= 0.5,
     )
-    return words.join(tags, on=place, how="left", maintain_order="left")
+    words = words.join(tags, on=place, how="left", maintain_order="left")
+    misread = (CLASS == "pronoun") & (pl.col("pieces") > 1) & WRITTEN.str.contains(r"^\p{Lu}\p{Ll}{5,}$")
+    return words.with_columns(word_class=pl.when(misread).then(pl.lit("name", WORD_CLASS)).otherwise(CLASS)).drop(
+        "pieces"
+    )
 
 
 def numbered(words: pl.DataFrame) -> pl.DataFrame:

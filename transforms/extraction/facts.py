@@ -34,6 +34,7 @@ from memsift.transforms.english.words import (
 ASIDE, IS_WORD = pl.col("aside"), pl.col("is_word")
 SLIGHT_WORDS = 3
 _CODE = r"^(?:`|--?\w|\.\w)|\w[/_]|/\w"
+_PREDICATE = CLASS.is_in(VERBS) | LOWER.str.contains("'|^(?:im|ive)$") | pl.col("speakers")
 _GOVERNING = ("determiner", "preposition")
 _UNFINISHED = ("determiner", "preposition", "subordinator", "modal")
 
@@ -87,13 +88,13 @@ def _without_asides(words: pl.DataFrame) -> pl.DataFrame:
     # A longer ending goes only if it asks for something. "But I prefer dogs" is more of the fact.
     asks = LOWER.is_in(["?", "please", *SECOND_PERSON, *QUESTION_WORDS]) | ((CLASS == "infinitive") & back(joint))
     words_left = IS_WORD.cum_sum(reverse=True).over("unit") - IS_WORD
-    slight = (words_left <= SLIGHT_WORDS) & following(PLACE, literal).is_null()
+    slight = (words_left <= SLIGHT_WORDS) & following(PLACE, literal | (CLASS.is_in(NOUNS) & ~ASIDE)).is_null()
     ends &= slight | following(PLACE, asks).is_not_null()
     ends &= following(PLACE, LOWER.is_in(["unless", "except"])).is_null()
     start, end = PLACE.filter(opens).min().over("unit"), PLACE.filter(ends).max().over("unit")
     kept = (start.fill_null(0) <= PLACE) & (end.fill_null(PLACE) >= PLACE)
     words = words.with_columns(kept=kept)
-    enough = (pl.col("kept") & IS_WORD).sum().over("unit") >= 2
+    enough = ((pl.col("kept") & IS_WORD).sum().over("unit") >= 2) & anywhere(pl.col("kept") & _PREDICATE)
     return numbered(words.filter(pl.col("kept") | ~enough).drop("first", "last", "pause", "turned", "free", "kept"))
 
 
@@ -110,8 +111,7 @@ def _trimmed(words: pl.DataFrame) -> pl.DataFrame:
 
 def _shares_subject() -> pl.Expr:
     """Whether this is the "I" of "my sister and I", whose clause has had no verb yet."""
-    verb = CLASS.is_in(VERBS) | LOWER.str.contains("'") | LOWER.is_in(["im", "ive"]) | pl.col("speakers")
-    has_verb = latest(verb, verb | (CLASS == "subordinator")).fill_null(False)
+    has_verb = latest(_PREDICATE, _PREDICATE | (CLASS == "subordinator")).fill_null(False)
     return (LOWER == "i") & back(LOWER == "and") & back(CLASS.is_in(NOUNS), 2) & ~has_verb
 
 

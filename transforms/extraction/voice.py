@@ -13,6 +13,7 @@ from memsift.transforms.english.lexicon import (
     THEY,
     VERBS,
     capitalised,
+    is_known,
     is_past,
     is_third_person,
     past_forms,
@@ -151,7 +152,7 @@ def voices(words: pl.DataFrame) -> pl.DataFrame:
             asks=(LOWER == "?").any(),
             opener=LOWER.first(),
             dangles=pl.col("dangles").any(),
-            complete=pl.col("opens_as_name").first() & ~LOWER.is_in(POINTING).any(),
+            complete=(pl.col("opens_as_name") | (LOWER == "you")).first() & ~LOWER.is_in(POINTING).any(),
             first=pl.col("start").min(),
             last=(pl.col("start") + WRITTEN.str.len_chars()).last(),
         )
@@ -218,7 +219,7 @@ def _with_verbs(words: pl.DataFrame) -> pl.DataFrame:
     # "I read" is a past unless it tells of a habit.
     past = is_past(LOWER) & ~(third_person(LOWER).is_not_null() & (CLASS != "past") & pl.col("habit"))
     stays = past | LOWER.str.contains(_UNCHANGING) | (CLASS.is_in(["past", "modal"]) & third_person(LOWER).is_null())
-    regular = pl.when(CLASS == "present").then(LOWER.str.extract(r"^[a-z]*[^sxzhy\W]$", 0) + "s")
+    regular = pl.when(CLASS == "present", ~is_known(LOWER)).then(LOWER.str.extract(r"^[a-z]*[^sxzhy\W]$", 0) + "s")
     after_name = pl.coalesce(
         LOWER.replace_strict(_AFTER_NAME, default=None),
         pl.when(stays).then(WRITTEN).otherwise(pl.coalesce(third_person(LOWER), regular)),

@@ -16,9 +16,9 @@ class GateOptions(Options):
 
     enabled: bool = True
     """Judge sentences. If not, all that people typed is lasting. Secrets and opt-outs are kept out either way."""
-    min_worth: Share = 0.33
+    min_worth: Share = 0.3
     """A memory is lasting from this score."""
-    min_storable: Share = 0.025
+    min_storable: Share = 0.06
     """What is not lasting is kept as a detail from this score."""
     lasting_only: bool = False
     """Store no details, except text in other languages, which cannot be judged."""

@@ -40,14 +40,17 @@ DETAILS = {
     "not_lasting": "A detail, and gate.lasting_only is on",
 }
 BORROWED = ("pasted", "play", "fiction", "inject")
-# How many times worse than a reaction each of these is to store. A doubt of that kind lowers `storable` more.
-HARM = {"question": 8, "if": 8, "request": 3, "moment": 3, **dict.fromkeys(BORROWED, 3)}
+# How many times worse than a task step each of these is to store. A doubt of that kind lowers `storable` more.
+HARM = {"if": 8, "moment": 3, "listener": 3, "social": 2.5, "pasted": 2, "world": 1.5}
 BARRED_FROM, PLAY_FROM, UNPLAY_FROM, ASKED_FROM, ENDS_FROM = 0.75, 0.7, 0.3, 0.6, 0.2
+# Decisions are rare among the examples, and the selector is slow to name one.
+DECISION_ODDS = 4
 HINTED_FROM, BRIEF_SENTENCES = 0.2, 2
 # The label guards' benefit of the doubt, as a factor on the selector's odds.
 VOUCHING = 6
 # A question can reveal something of the speaker only if it speaks of them.
 _SPEAKER = rf"(?i)\b{any_of((*SINGULAR, *PLURAL))}\b"
+_REMEMBER = r"(?i)^(?:please,? )?remember(?: that |: | this: )[^?]+$"
 # Role play that nobody ends is over after such a silence.
 PLAY_LAPSES = pl.duration(hours=6)
 
@@ -66,15 +69,16 @@ def without_unannounced_fiction(weighed: pl.DataFrame) -> pl.DataFrame:
 def selection(weighed: pl.DataFrame, *, enabled: bool) -> pl.DataFrame:
     """The columns of SELECTION for sentences with their probabilities, which are null where nothing was read."""
     judged = pl.col("english") & ~pl.col("trusted") & ~pl.col("added") & enabled
-    kind = _likeliest(KINDS)
+    weighed, kind = weighed.with_columns(pl.col("decision") * DECISION_ODDS), _likeliest(KINDS)
     statement = pl.col("statement")
     asks = statement.str.contains(r"[?？؟]\s*$")
+    wordless = ~statement.str.replace_all(r"https?://\S+", "").str.contains(r"\w")  # a link, or what forgetting leaves
     barred = (
         pl.when(pl.col("kind") != "prose")
         .then(pl.col("kind").replace("quoted", "quoted_text"))
         .when(~pl.col("trusted") & asks & ~(pl.col("english") & statement.str.contains(_SPEAKER)))
         .then(pl.lit("question"))
-        .when(~pl.col("trusted") & ~statement.str.contains(r"\w"))  # such as the gap that forgetting leaves
+        .when(~pl.col("trusted") & wordless)
         .then(pl.lit("vague"))
         .when(judged & _in_role())
         .then(pl.lit("role_play"))
@@ -84,10 +88,11 @@ def selection(weighed: pl.DataFrame, *, enabled: bool) -> pl.DataFrame:
         .then(pl.lit("role_play"))
     )
     known, stored = pl.when(pl.col("english")), pl.col("lasting") + pl.col("detail")
+    only_ends = pl.col("ends") >= stored.clip(lower_bound=ENDS_FROM)
     harm = pl.sum_horizontal(pl.col(verdict) * (times - 1) for verdict, times in HARM.items())
     return weighed.select(
         worth=known.then(pl.col("lasting").clip(upper_bound=1).round(3)),
-        storable=known.then((stored / (1 + harm)).clip(upper_bound=1).round(3)),
+        storable=known.then((stored * ~only_ends / (1 + harm)).clip(upper_bound=1).round(3)),
         looks_like=known.then(_likeliest(tuple(REASONS)).replace(REASONS)),
         barred=barred,
         type=known.then(kind.replace("rule", "preference")).fill_null("fact"),
@@ -116,7 +121,10 @@ def _likeliest(columns: tuple[str, ...]) -> pl.Expr:
 
 
 def _asked_for() -> pl.Expr:
-    return (pl.col("remember") >= ASKED_FROM) & (pl.col("lasting") + pl.col("detail") >= ASKED_FROM)
+    """Between people, "remember that" is mostly advice. To an assistant the words are a command, whatever follows."""
+    only_speaker = pl.col("speaker").filter(pl.col("role") == "user").n_unique().over("part_id") == 1
+    commanded = only_speaker & pl.col("text").str.contains(_REMEMBER)
+    return commanded | ((pl.col("remember") >= ASKED_FROM) & (pl.col("lasting") + pl.col("detail") >= ASKED_FROM))
 
 
 def _in_role() -> pl.Expr:

@@ -34,6 +34,25 @@ def lasting(today: date) -> pl.Expr:
     return (pl.col("status") == "active") & kept & ~passed.fill_null(False)
 
 
+def kept_from_strangers(
+    memories: pl.DataFrame, replacements: pl.DataFrame, messages: pl.DataFrame, trusted_ids: Collection[str]
+) -> pl.DataFrame:
+    """Active again where only the untrusted replaced them. Who cannot add a line to a file cannot remove one."""
+    vouched = SPEAKER.is_in(list(trusted_ids)) & ~pl.col("conversation_id").str.starts_with(REMEMBERED)
+    by_model = replacements.filter(pl.col("score") < 1)  # a reviewer's verdict scores 1
+    doubtful = by_model.join(messages.filter(vouched), on="message_id", how="anti")
+    ended = memories.filter(status="superseded").join(doubtful, on="memory_id", how="anti")["memory_id"]
+    settled = pl.concat([memories.filter("pinned")["memory_id"], ended])
+    # What the trusted have replaced in turn is no way back to the first wording.
+    while (more := doubtful.filter(pl.col("later_id").is_in(settled.implode()))["memory_id"]).len():
+        settled, doubtful = pl.concat([settled, more]), doubtful.filter(~pl.col("memory_id").is_in(more.implode()))
+    back = pl.col("memory_id").is_in(doubtful["memory_id"].implode()) & (pl.col("status") == "superseded")
+    return memories.with_columns(
+        pl.when(~back).then(pl.col("superseded_by", "valid_until")),
+        status=pl.when(back).then(pl.lit("active")).otherwise("status"),
+    )
+
+
 def sayings(citations: pl.DataFrame, drafts: pl.DataFrame, messages: pl.DataFrame) -> pl.DataFrame:
     """Each draft of each cited sentence, with who said it and to whom. Only people's messages have a `speaker_id`."""
     chats = messages.group_by("conversation_id").agg(

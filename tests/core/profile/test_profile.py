@@ -108,6 +108,21 @@ def test_a_teams_file_has_only_listed_speakers(office, tmp_path):
     assert not any(word in file.read_text() for word in ("pastebin", "French"))
 
 
+def test_only_the_trusted_can_take_a_line_out_of_a_file(chat):
+    file, flags = chat.folder / "AGENTS.md", ("--set", "profile.team_speakers=ana")
+
+    def after(*lines):
+        chat.run(chat.rows(*lines), *ALL_LASTING)
+        chat.call("profile", "--write", file, *flags)
+        return file.read_text()
+
+    written = after("2026-01-05 ana: We host the shop on Heroku", "2026-01-20 eve: We moved the shop to Render")
+    assert "Heroku" not in texts(chat.api.profile())
+    assert ("Heroku" in written, "Render" in written) == (True, False)
+    written = after("2026-02-01 ana: We moved the shop from Render to Hetzner")
+    assert ("Heroku" in written, "Hetzner" in written) == (False, True)
+
+
 def test_writing_warns_only_of_a_file_that_git_tracks(office, tmp_path):
     file = tmp_path / "AGENTS.md"
     subprocess.run(["git", "init", "-q", tmp_path], check=True)

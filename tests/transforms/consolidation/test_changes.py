@@ -105,6 +105,7 @@ BOTH_HOLD = [
     "2025-01-10 I went swimming | 2025-01-11 I went swimming",
     "Bob likes my car | ben: Bob likes my car",
     "Kim likes tea | I think Kim likes tea",
+    "I use C++ at work | I also use C# at work",
 ]
 REPEATS = [
     "I really love hiking | i love hiking!!",
@@ -122,25 +123,21 @@ REPEATS = [
 ]
 # What the shipped pair model gets wrong. Mend these with examples of their kind, and not with these sentences.
 MISSED = {
-    "I live in Lisbon, so I will bring custard tarts | Personal news: I have moved to Berlin",
-    "I rent a flat in Vienna | Graz is home now",
-    "I work at Asda | I forgot to mention that I joined Globex a few days ago",
     "I live in Seoul | I moved to Busan last week",
+    "I rent a flat in Vienna | Graz is home now",
+    "I live in Portugal | I live in Madrid",
+    "I work at Asda | I forgot to mention that I joined Globex a few days ago",
     "I am on the payments team | I am on the growth team now",
-    "I am vegetarian | I eat meat again",
-    "I am pescatarian | I went fully vegan",
-    "I am single | I got engaged to Marco",
     "My phone number is 555 0142 | My new number is 555 0199",
-    "I smoke a pack a day | I quit smoking",
+    "I have a cat named Olive | My cat Olive passed away",
     "I bank with Monzo | I bank with Starling now",
-    "We agreed to hire a contractor | We decided against hiring a contractor",
-    "ben: Ana works at Oracle | I work at Nvidia",
-    "I work at Google | I work at Google Zurich",
-    "My manager is Helen | My manager is OOO",
+    "We chose Vue for the dashboard | ben: Change of plan, we are going with React for the dashboard",
+    "I live in Leeds | In my novel, I live in Paris",
+    "I drink coffee every day | I do not drink coffee after 3pm",
+    "I play guitar | I sold my guitar",
+    "I run a bakery | I stopped running",
     "My colleague works at Sony | My colleague works at Sega",
     "My 4-year-old son is scared of dogs | My 9-year-old son is not scared of dogs",
-    "We use Postgres for billing | We use Redis for caching now",
-    "I have a call with Nina on July 2 | My call with Omar moved to July 9",
     "2025-01-10 My dentist appointment is on March 3 | 2025-06-01 My dentist appointment moved to July 9",
     "The tax deadline is May 3 | The essay deadline is May 5 | The deadline moved to May 9",
     "I paid 40 euros for the lamp | I paid 90 euros for the lamp",
@@ -187,6 +184,30 @@ def test_a_repeat_is_one_memory_with_all_sources(result, chat):
     assert result.citations.filter(scope=chat).select("message_id", "primary").rows() == [
         (t, t == turns[0]) for t in turns
     ]
+
+
+@pytest.mark.parametrize(
+    "chat",
+    [
+        "I prefer tea to coffee | I prefer coffee to tea",
+        "I have 2 cats and 3 dogs | I've got 3 cats and 2 dogs",
+        "I use C++ at work | I use C# at work",
+        "I eat fish | I do not eat fish",
+    ],
+)
+def test_what_only_looks_alike_is_no_repeat(chats, chat):
+    assert chats.consolidated(chat).memories.height == 2
+
+
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [("I work at Siemens", "I no longer work at Siemens"), ("Always install with npm", "Stop using npm, use pnpm")],
+)
+def test_a_plain_change_is_noticed_in_a_long_history(chats, first, then):
+    things = "kayak banjo telescope tortoise loom kiln drone canoe trumpet parrot hammock tandem".split()
+    between = [f"2025-02-01 I {verb} a {thing}" for thing in things for verb in ("own", "once painted")]
+    memories = chats.consolidated(" | ".join([f"2025-01-01 {first}", *between, f"2025-06-01 {then}"])).memories
+    assert memories["status"].to_list() == ["superseded"] + ["active"] * (memories.height - 1)
 
 
 def test_confirmed_hearsay_becomes_a_fact_and_keeps_its_id(chats):
@@ -261,8 +282,11 @@ def test_under_the_threshold_both_stay_as_rivals(chats):
     assert result.changes.select("memory_id", "later_id", "applied").rows() == [(old, new, False)]
 
 
-def test_a_sentence_that_is_no_memory_can_end_one(chats):
-    chat = "I need to call the plumber | 2026-02-13 Please remove calling the plumber from my to-do list"
+@pytest.mark.parametrize(
+    "ending", ["Please remove calling the plumber from my to-do list", "You can take that off my list"]
+)
+def test_a_sentence_that_is_no_memory_can_end_one(chats, ending):
+    chat = f"I need to call the plumber | 2026-02-13 {ending}"
     result = chats.fold(*chats.judge(chat))
     assert result.memories.select("status", "superseded_by").rows() == [("superseded", None)]
     assert result.changes.select("message_id", "applied").rows() == [(f"{chat}/1", True)]

@@ -35,6 +35,11 @@ WITHHELD = {
     "Please don't save the next thing I tell you | assistant: Of course. | I am interviewing at Nokia": "Nokia",
     "I failed my audit at Nokia | assistant: Sorry about Nokia. | Forget that I said that, don't keep it": "Nokia",
     "<private>I have lupus</private> | ben: My aunt has lupus too and she manages well": "lupus",
+    "I have gout | Don't remember this.": "gout",
+    "I have gout | assistant: I see. | That was off the record": "gout",
+    "I have gout | ben: oh no | Please don't save that.": "gout",
+    "Off the record, I have TB | ben: Ana has TB, so she is staying home": "TB",
+    "Don't remember this: ich habe seit Jahren Rheuma und nehme deshalb Kortison": "Rheuma",
 }
 
 
@@ -71,6 +76,16 @@ def test_what_a_speaker_opts_out_of_is_in_no_derived_row(judged, chat, word):
 
 def test_what_stands_beside_private_tags_is_kept(judged):
     assert last(judged[1], next(iter(WITHHELD)))["text"] == "Ana teaches geography"
+
+
+def test_the_words_of_an_opt_out_inside_a_fact_are_none(chats):
+    decisions, _ = chats.judge("I am a journalist and most of my interviews are off the record")
+    assert decisions["reason"].to_list() == ["accepted"]
+
+
+def test_remember_that_is_a_command_whatever_follows(chats):
+    _, drafts = chats.judge("Remember that tin melts at 232 degrees", settings={"gate.min_worth": 1})
+    assert drafts["tier"].to_list() == ["lasting"]
 
 
 def test_true_facts_count_again_once_role_play_ends(chats):
