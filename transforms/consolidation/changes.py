@@ -60,9 +60,13 @@ def verdicts(drafts: pl.DataFrame, models: Models) -> pl.DataFrame:
     common &= (old("type") != "preference") | old("instruction")
     in_order = same("conversation_id") | (old("observed_at").is_not_null() & new("observed_at").is_not_null())
     long_ago = (new("event_end") + DATE_SLACK < old("observed_at").dt.date()) & new("past") & ~new("negated")
-    may_replace = (by_holder | common) & in_order & ~same("message_id") & ~long_ago.fill_null(False)
+    # "Take that off my list" gives the pair model nothing to compare. The selector has said that it ends something.
+    points_back = new("ends") & new("leans") & ~new("accepted") & (old("type") == "task")
+    points_back &= same("conversation_id", "speaker_id") & (LATER - EARLIER == 1)
+    may_replace = (by_holder | common | points_back) & in_order & ~same("message_id") & ~long_ago.fill_null(False)
     stands = ((old("tier") == "lasting") | (old("type") == "task")) & (old("claim").str.len_chars() <= ONE_FACT_CHARS)
     may_replace &= (new("crowd") < CROWDED) | (stands & ~old("leans") & (~new("leans") | new("ends")))
+    may_replace &= ~new("leans") | new("ends") | overlap("topics") | (LATER - EARLIER == 1)
 
     no_new_particular = new("particulars").list.set_difference(old("particulars")).list.len() == 0
     may_repeat = same("cast", "teller", "event_start", "event_end") & no_new_particular & new("accepted")
@@ -84,9 +88,6 @@ def verdicts(drafts: pl.DataFrame, models: Models) -> pl.DataFrame:
         return pl.when(same("holder") & ~same("speaker_id")).then(side("as_own")).otherwise(side("claim"))
 
     pairs = pairs.hstack(models.relate(pairs.select("likeness", first=worded(old), then=worded(new))))
-    # "Take that off my list" gives the pair model nothing to compare. The selector has said that it ends something.
-    points_back = new("ends") & new("leans") & ~new("accepted") & (old("type") == "task") & same("conversation_id")
-    points_back &= LATER - EARLIER == 1
     replaces = pl.when(points_back).then(1).otherwise("replaces").clip(upper_bound=0.999)
     doubt = (pl.max_horizontal(new("crowd"), new("position")).clip(CROWD_FROM, CROWD_UP_TO) / CROWD_FROM) ** CROWD_POWER
     new_figure = (figures[0].list.len() > 0) & (figures[1].list.set_difference(figures[0]).list.len() > 0)

@@ -6,6 +6,7 @@ The selector proposes each cut. It is made only where what remains is still whol
 import polars as pl
 
 from memsift.transforms.english.lexicon import (
+    AUXILIARIES,
     I_FORMS,
     NEGATION,
     NOUNS,
@@ -35,7 +36,7 @@ ASIDE, IS_WORD = pl.col("aside"), pl.col("is_word")
 SLIGHT_WORDS = 3
 _CODE = r"^(?:`|--?\w|\.\w)|\w[/_]|/\w"
 _PREDICATE = CLASS.is_in(VERBS) | LOWER.str.contains("'|^(?:im|ive)$") | pl.col("speakers")
-_GOVERNING = ("determiner", "preposition")
+_GOVERNING = ("determiner", "preposition", "infinitive")
 _UNFINISHED = ("determiner", "preposition", "subordinator", "modal")
 
 
@@ -52,6 +53,13 @@ def _parted(words: pl.DataFrame) -> pl.DataFrame:
     words = words.with_columns(begins=begins).with_columns(fact=pl.col("begins").cum_sum())
     whole = (IS_WORD & ~ASIDE & ~LOWER.is_in(I_FORMS)).sum().over("unit", "fact") >= 2
     alone = ~(LOWER.is_in(POINTING) & ~ASIDE).any().over("unit", "fact")
+    # In "my favourite and my go-to when I cook", the only verb is that of the clause with "when".
+    whole &= (
+        _PREDICATE.filter(~ASIDE & (_PREDICATE | ((CLASS == "subordinator") & (pl.col("fact") > 0))))
+        .first()
+        .over("unit", "fact")
+        .fill_null(False)
+    )
     words = words.with_columns(whole=whole, alone=alone)
     begins = pl.col("begins") & pl.col("whole") & back(pl.col("whole")) & pl.col("alone")
     gap = WRITTEN == FACT_GAP
@@ -80,10 +88,12 @@ def _without_asides(words: pl.DataFrame) -> pl.DataFrame:
     opens = (PLACE == pl.col("first")) & pl.col("free") & (back(joint) | brief) & ~seen(literal)
     within_phrase = back(CLASS == "conjunction") & back(CLASS.is_in(NOUNS), 2) & ~LOWER.is_in(I_FORMS)
     relative = LOWER.is_in(["that", "which", "who"]) & back(LOWER == ",") & (CLASS == "subordinator")
+    relative |= back(LOWER.is_in(["that", "which", "who"])) & back(CLASS.is_in(NOUNS), 2)
     opens &= ~turned & ~beheaded & ~within_phrase & ~_shares_subject() & ~relative & (LOWER != "'s")
     # With no comma, a request can still follow a fact that ends in a noun.
     runs_on = CLASS.is_in([*NOUNS, "number"]) & ahead(CLASS.is_in(["modal", "infinitive", "pronoun", "adverb"]))
-    unfinished = (CLASS.is_in(_UNFINISHED) | LOWER.is_in([*I_FORMS, "not"])) & ahead(IS_WORD)
+    unfinished = (CLASS.is_in(_UNFINISHED) | LOWER.is_in([*I_FORMS, *AUXILIARIES, "not"])) & ahead(IS_WORD)
+    unfinished |= (CLASS == "adjective") & ahead(CLASS == "conjunction") & ahead(CLASS == "adjective", 2)
     ends = (PLACE == pl.col("last")) & ahead(pl.col("free")) & (joint | ahead(joint) | runs_on) & ~unfinished
     # A longer ending goes only if it asks for something. "But I prefer dogs" is more of the fact.
     asks = LOWER.is_in(["?", "please", *SECOND_PERSON, *QUESTION_WORDS]) | ((CLASS == "infinitive") & back(joint))

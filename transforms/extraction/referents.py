@@ -54,7 +54,9 @@ def _offers(words: pl.DataFrame, statements: pl.DataFrame) -> pl.DataFrame:
     people = phrases(words).filter(NAME.is_not_null() | RELATION.is_not_null())
     people = people.join(statements.select("unit", "storable", "listener", own_name="name"), on="unit")
     # The name by which someone is addressed is no candidate.
-    addressed = words.filter("aside", PERSON).select("unit", "place")
+    addressed = words.filter(PERSON, pl.col("aside") | ((PLACE == 0) & LOWER.str.starts_with("@"))).select(
+        "unit", "place"
+    )
     present = pl.any_horizontal(pl.col(name).str.starts_with(NAME) for name in ("listener", "own_name")).fill_null(
         False
     )

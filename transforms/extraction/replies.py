@@ -9,7 +9,7 @@ _YES = ("yes", "yeah", "yep", "yup", "ya", "yea")
 _NO = ("no", "nope", "nah")
 _ECHO = ("i", "i'm", "i've", "am", "do", "did", "have", "was", "can", "will", "not", "don't", "didn't", "haven't")
 # These read differently in a statement than in a question.
-_ASKING_ONLY = ("or", "any", "anything", "anyone", "ever", "yet", "still", "too", "also", "either", "?", ",")
+_ASKING_ONLY = ("or", "any", "anything", "anyone", "ever", "yet", "still", "too", "also", "either", "all", "?", ",")
 _IN_A_PLACE = ("live", "up", "born", "based")
 _TO_SPEAKER = {"you": "I", "u": "I", "your": "my", "ur": "my", "are": "am", "were": "was"}
 
@@ -39,6 +39,7 @@ def as_statements(words: pl.DataFrame) -> pl.DataFrame:
         stranded=CLASS.filter(ASKED).last().over("unit") == "preposition",
         placed=CLASS.filter(answer).first().over("unit") == "preposition",
         plain=~anywhere(rest & LOWER.is_in([*_ASKING_ONLY, *SINGULAR, *SECOND_PERSON]) & (LOWER != "your")),
+        addresses=anywhere(rest & WRITTEN.str.starts_with("@")),
         phrase=~anywhere(answer & (CLASS.is_in([*VERBS, "other"]) | LOWER.is_in([*_YES, *_NO, "not", *SINGULAR]))),
         bare=~anywhere(answer & ~LOWER.is_in([*_YES, *_NO, *_ECHO])),
         denies=anywhere(answer & (LOWER.is_in([*_NO, "not"]) | LOWER.str.ends_with("n't"))),
@@ -53,7 +54,7 @@ def as_statements(words: pl.DataFrame) -> pl.DataFrame:
     equates &= asks.is_in(["what", "when", "who"]) | pl.col("asks_age") | pl.col("placed")
     is_open = asks.is_not_null() & pl.col("phrase") & ((of_you & completes) | equates)
     words = words.with_columns(closed=closed, in_place=in_place, equates=equates)
-    words = words.filter((pl.col("plain") & (closed | is_open)).fill_null(False))
+    words = words.filter((pl.col("plain") & ~pl.col("addresses") & (closed | is_open)).fill_null(False))
 
     closed, first_answer = pl.col("closed"), PLACE.filter(answer).min().over("unit") == PLACE
     asked_until = PLACE.filter(ASKED).max().over("unit")

@@ -4,6 +4,7 @@ import polars as pl
 
 from memsift.transforms.english.lexicon import (
     AUXILIARIES,
+    BE,
     I_FORMS,
     NOUNS,
     PLURAL,
@@ -54,7 +55,7 @@ _AFTER_NAME = {
 _AFTER_THEY = {"am": "are", "was": "were", "wasn't": "weren't"}
 _UNCHANGING = r"n't$|^(?:was|cannot|cant|wont|didnt|wasnt|couldnt|wouldnt|can|could|will|would|should|might|may|must)$"
 _FUNCTION_WORDS = ("determiner", "pronoun", "preposition", "subordinator", "conjunction")
-_ADVERB = (CLASS == "adverb") & ~LOWER.is_in(["not", *AUXILIARIES])
+_ADVERB = (CLASS == "adverb") & ~LOWER.is_in(["not", *AUXILIARIES]) & ~LOWER.str.contains(_UNCHANGING)
 _CONTRACTED = LOWER.str.contains(r"'(?:m|ve|ll|d|re)$|^(?:im|ive|its|thats|theres|hes|shes|theyre)$")
 
 
@@ -169,7 +170,8 @@ def _with_persons(words: pl.DataFrame) -> pl.DataFrame:
     named = seen(singular)
     clear = named & ~anywhere(LOWER.is_in(THEY)) & ~seen(someone | plural | listener)
     clear |= (LOWER == "my") & latest(LOWER.is_in(I_FORMS), singular | plural | someone) & ~anywhere(LOWER.is_in(THEY))
-    clear &= ~(back(LOWER == "and") & back(pl.col("capital") | pl.col("subject"), 2) & LOWER.is_in(I_FORMS))
+    with_others = back(pl.col("capital") | pl.col("subject"), 2) | (back(LOWER == "my", 3) & (LOWER == "i"))
+    clear &= ~(back(LOWER == "and") & with_others & LOWER.is_in(I_FORMS))
     done = CLASS.is_in(["participle", "past"]) & (LOWER.is_in(list(past_forms())) | is_past(LOWER))
     perfect = (LOWER == "i'd") & following(done | (LOWER == "better"), ~_ADVERB)
     ending = pl.when(perfect).then(pl.lit(" had")).otherwise(LOWER.replace_strict(_ENDINGS, default=None))
@@ -185,7 +187,7 @@ def _with_persons(words: pl.DataFrame) -> pl.DataFrame:
         doubt=(LOWER.is_in(SECOND_PERSON) & pl.col("swapped").is_null())
         | (plural & anywhere(LOWER.is_in(THEY)))
         | ((LOWER == "myself") & ~named)
-        | (LOWER.is_in(["he", "she", *THEY]) & (PLACE == 0))
+        | (LOWER.is_in(["he", "she", *THEY, *BE]) & (PLACE == 0))
         | (singular & CLASS.is_in(["noun", "name", "number"]) & LOWER.is_in(["i", "mine"]))
         | ((LOWER == "let") & ahead(LOWER == "'s") & ~(pl.col("capital") & (PLACE > 0)))
     )

@@ -6,7 +6,7 @@ from memsift.transforms.english.lexicon import HE, SHE, THEY, capitalised
 from memsift.transforms.extraction.voice import FULL_NAME, GIVEN_NAME, LISTENER, UNDATED
 from memsift.transforms.patterns import same_as_previous
 
-LEANS_FROM, POINTER_LEANS_FROM, JOINS_FROM = 0.6, 0.15, 0.5
+LEANS_FROM, POINTER_LEANS_FROM, JOINS_FROM = 0.4, 0.15, 0.5
 _LEANING_OPENERS = (*HE, *SHE, *THEY, "here")
 JOINED_CHARS = 240
 BODY, QUOTE, CLAIM = pl.col("body"), pl.col("quote"), pl.col("claim")

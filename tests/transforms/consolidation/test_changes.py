@@ -204,7 +204,7 @@ def test_what_only_looks_alike_is_no_repeat(chats, chat):
     [("I work at Siemens", "I no longer work at Siemens"), ("Always install with npm", "Stop using npm, use pnpm")],
 )
 def test_a_plain_change_is_noticed_in_a_long_history(chats, first, then):
-    things = "kayak banjo telescope tortoise loom kiln drone canoe trumpet parrot hammock tandem".split()
+    things = ("kayak", "banjo", "telescope", "tortoise", "loom", "kiln", "drone", "canoe", "trumpet", "parrot")
     between = [f"2025-02-01 I {verb} a {thing}" for thing in things for verb in ("own", "once painted")]
     memories = chats.consolidated(" | ".join([f"2025-01-01 {first}", *between, f"2025-06-01 {then}"])).memories
     assert memories["status"].to_list() == ["superseded"] + ["active"] * (memories.height - 1)

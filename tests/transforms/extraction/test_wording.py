@@ -10,6 +10,10 @@ from memsift.transforms.extraction import ExtractionOptions
 from memsift.transforms.schemas import MEMORY_TYPES
 
 REWRITES = {
+    "I cannot sleep without a fan": "Ana cannot sleep without a fan",
+    "Thai food is my favourite and my first choice when I eat out": (
+        "Thai food is Ana's favourite and their first choice when they eat out"
+    ),
     "I study botany": "Ana studies botany",
     "I've got two ferrets": "Ana has got two ferrets",
     "i dont drink": "Ana doesn't drink",
