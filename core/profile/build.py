@@ -27,7 +27,7 @@ RULES_FIRST_CHARS = 1000  # or half of a larger budget. Further rules compete wi
 SURE_RULE = 0.7  # the `rank` from which a rule goes first. A doubtful one is often a step of some past task
 PATIENCE = 2  # after this many lines that did not fit, only poor ones would fill the gap
 # A line that is left out is still stored, so less is asked here than before two memories are merged.
-COMPARED_FROM, REPEATS_FROM = 0.55, 0.4
+COMPARED_FROM, REPEATS_FROM = 0.55, 0.15
 
 _TYPED = (pl.col("role") == "user") | pl.col("trusted")
 Row = dict[str, Any]

@@ -70,7 +70,10 @@ def verdicts(drafts: pl.DataFrame, models: Models) -> pl.DataFrame:
 
     no_new_particular = new("particulars").list.set_difference(old("particulars")).list.len() == 0
     may_repeat = same("cast", "teller", "event_start", "event_end") & no_new_particular & new("accepted")
-    may_repeat &= pl.col("likeness") >= REPEAT_LIKENESS
+    may_repeat &= (pl.col("likeness") >= REPEAT_LIKENESS) & same("instruction")
+    may_repeat &= ~(old("claim") + new("claim")).str.contains(
+        "?", literal=True
+    )  # two answers differ by their questions
     may_repeat &= new("topics").list.set_difference(old("topics")).list.len() <= REPEAT_NEW_TOPICS
     # "Tea to coffee" and "2 cats and 3 dogs" say something else in another order, which the model hardly sees.
     words = [side("gist").str.split(" ").list.sort() for side in (old, new)]

@@ -100,6 +100,7 @@ def _without_asides(words: pl.DataFrame) -> pl.DataFrame:
     words_left = IS_WORD.cum_sum(reverse=True).over("unit") - IS_WORD
     slight = (words_left <= SLIGHT_WORDS) & following(PLACE, literal | (CLASS.is_in(NOUNS) & ~ASIDE)).is_null()
     ends &= slight | following(PLACE, asks).is_not_null()
+    ends &= (words_left > 0) | following(PLACE, LOWER == "?").is_null()  # without its mark, a question is a claim
     ends &= following(PLACE, LOWER.is_in(["unless", "except"])).is_null()
     start, end = PLACE.filter(opens).min().over("unit"), PLACE.filter(ends).max().over("unit")
     kept = (start.fill_null(0) <= PLACE) & (end.fill_null(PLACE) >= PLACE)

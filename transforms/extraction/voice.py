@@ -66,6 +66,7 @@ def restore_subject(words: pl.DataFrame) -> pl.DataFrame:
     finite = CLASS.is_in(["present", "past", "modal"]) | (is_past(LOWER) & (CLASS != "infinitive"))
     finite |= (pl.col("fact") > 0) & third_person(LOWER).is_not_null()  # no order follows "I live in Hull and"
     state = anywhere(leading & pl.col("lacks_am")) | (CLASS == "gerund")
+    state |= (CLASS == "participle") & LOWER.str.ends_with("ing")
     dropped = anywhere(leading & pl.col("speakers")) & ~PERSON & ~LOWER.is_in([*SINGULAR, *PLURAL, "is", "has"])
     dropped &= ~pl.col("instruction")  # "Do not push" is no "I do not push"
     # In "Moving house was hard" and "Drew from sales left", a later verb shows that nothing was dropped.
@@ -198,6 +199,7 @@ def _with_verbs(words: pl.DataFrame) -> pl.DataFrame:
     after_and = back(LOWER.is_in(["and", "&"]))
     joint = (after_and & back(pl.col("subject")) & back(pl.col("subject"), 2)) | ahead(LOWER.is_in(["and", "both"]))
     joint |= after_and & (ahead(LOWER.is_in(["are", "were"])) | ~seen(CLASS.is_in(VERBS) | _CONTRACTED))
+    joint |= after_and & back(LOWER == "my", 3) & back(CLASS == "subordinator", 4)
     is_subject = (LOWER == "i") | ((LOWER == "you") & pl.col("swapped").is_not_null())
     words = words.with_columns(
         joint=joint, single=is_subject & ~joint, as_they=pl.col("swapped").str.starts_with("they")
