@@ -9,6 +9,7 @@ import pytest
 
 from memsift.errors import MemsiftError, TransientError
 from memsift.flows.text_free import text_free
+from memsift.reports.runs import read_runs
 
 # Polars quotes the value that it cannot convert.
 FAIL_ON_CHAT_TEXT = """
@@ -38,6 +39,7 @@ def test_prefect_runs_each_stage_and_nothing_leaks(memsift, write_chat, decoded,
     assert (good.returncode, good.stderr) == (0, "")
     tasks = {name.rpartition("-")[0] for (name,) in prefect_rows("SELECT name FROM task_run")}
     assert tasks >= {"ingest", "judge", "consolidate", "index", "evaluate", "report"}
+    assert read_runs(store)[-1]["seconds"].keys() >= {"split", "guard", "score", "extract", "decide"}
     (artifact,) = prefect_rows("SELECT data FROM artifact ORDER BY created DESC")[0]
     figures = {row["measure"]: row["value"] for row in json.loads(json.loads(artifact))}
     assert figures["new_messages"] == 18

@@ -91,7 +91,9 @@ def verdicts(drafts: pl.DataFrame, models: Models) -> pl.DataFrame:
         return pl.when(same("holder") & ~same("speaker_id")).then(side("as_own")).otherwise(side("claim"))
 
     pairs = pairs.hstack(models.relate(pairs.select("likeness", first=worded(old), then=worded(new))))
-    replaces = pl.when(points_back).then(1).otherwise("replaces").clip(upper_bound=0.999)
+    # A column, because inside `over` each group would get its own copy of the drafts.
+    replaces = pl.col("replaces")
+    pairs = pairs.with_columns(replaces=pl.when(points_back).then(1).otherwise(replaces).clip(upper_bound=0.999))
     doubt = (pl.max_horizontal(new("crowd"), new("position")).clip(CROWD_FROM, CROWD_UP_TO) / CROWD_FROM) ** CROWD_POWER
     new_figure = (figures[0].list.len() > 0) & (figures[1].list.set_difference(figures[0]).list.len() > 0)
     unlikely = (same("day") | (old("type") == "plan")) & ~new_figure
