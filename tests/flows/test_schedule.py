@@ -1,5 +1,6 @@
 import json
 import signal
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import httpx
@@ -66,8 +67,13 @@ def test_it_fires_stops_with_its_server_and_fires_again(
     eventually(lambda: served.poll() is None and len(read_runs(store)) > runs and completed() > runs, 400)
     assert "member7" in {memory["source_username"] for memory in memories(store)}
     children = served.children()
+    server = min(children, key=psutil.Process.create_time)
     served.kill()
-    eventually(lambda: all_ended(children))
+    eventually(lambda: all_ended([server]))
+    # The next minute's run may have begun, and takes minutes to give up on its server.
+    for child in children:
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
 
 
 @pytest.mark.parametrize(

@@ -25,8 +25,8 @@ def with_bodies(facts: pl.DataFrame) -> pl.DataFrame:
         " shared an? (?:photo|image|picture):", " shared a photo of"
     )
     # A pronoun with no noun before it needs less proof that the sentence leans on another, and some openers need none.
-    leans_from = pl.when(pl.col("opener").is_in(_LEANING_OPENERS)).then(0)
-    leans_from = leans_from.when("dangles").then(POINTER_LEANS_FROM).otherwise(LEANS_FROM)
+    by_opener = pl.when(pl.col("opener").is_in(_LEANING_OPENERS)).then(0)
+    leans_from = by_opener.when("dangles").then(POINTER_LEANS_FROM).otherwise(LEANS_FROM)
     # One that opens with a name and points at nothing stands alone, however rare the name.
     leans_from = pl.when(~pl.col("complete")).then(leans_from)
     # A bare "When?" asks about what the speaker has just said.
