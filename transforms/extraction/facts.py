@@ -100,7 +100,9 @@ def _without_asides(words: pl.DataFrame) -> pl.DataFrame:
     words_left = IS_WORD.cum_sum(reverse=True).over("unit") - IS_WORD
     slight = (words_left <= SLIGHT_WORDS) & following(PLACE, literal | (CLASS.is_in(NOUNS) & ~ASIDE)).is_null()
     ends &= slight | following(PLACE, asks).is_not_null()
-    ends &= (words_left > 0) | following(PLACE, LOWER == "?").is_null()  # without its mark, a question is a claim
+    # Without its mark a question is a claim, unless the words that asked are cut too.
+    asked_before = seen(ASIDE & (LOWER.is_in([*QUESTION_WORDS, *AUXILIARIES]) | (CLASS == "modal")))
+    ends &= (words_left > 0) | following(PLACE, LOWER == "?").is_null() | asked_before
     ends &= following(PLACE, LOWER.is_in(["unless", "except"])).is_null()
     start, end = PLACE.filter(opens).min().over("unit"), PLACE.filter(ends).max().over("unit")
     kept = (start.fill_null(0) <= PLACE) & (end.fill_null(PLACE) >= PLACE)
