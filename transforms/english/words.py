@@ -12,8 +12,8 @@ from memsift.transforms.english.tags import MARKS, WORD_CLASS
 from memsift.transforms.patterns import EMOJI
 
 # A word keeps its contraction, except 's, which may be a verb of its own.
-WORD = r"[$€£#@]?\w+(?:['’](?:[^sS\W]\w*|[sS]\w+))?"
-CLITIC = r"['’][sS]\b"
+_WORD = r"[$€£#@]?\w+(?:['’](?:[^sS\W]\w*|[sS]\w+))?"
+_CLITIC = r"['’][sS]\b"
 SMILEY = rf"(?:{EMOJI}+|:[a-z][a-z0-9_+-]*:|[:;]-?(?:[()]+|[DPp]\b)|<3\b)"
 # Code, links, paths, flags and identifiers are single words, which no edit can enter.
 _LITERAL = (
@@ -21,10 +21,15 @@ _LITERAL = (
 )
 # Parts the facts of a sentence from which one was forgotten, so that the others keep their numbers.
 FACT_GAP = "[⋯]"
-_TOKEN = rf"\s*(?:{re.escape(FACT_GAP)}|{SMILEY}|\.\.+ |\.\.\.+|{_LITERAL}|{CLITIC}|{WORD}|\S)"
+_TOKEN = rf"\s*(?:{re.escape(FACT_GAP)}|{SMILEY}|\.\.+ |\.\.\.+|{_LITERAL}|{_CLITIC}|{_WORD}|\S)"
 
 WRITTEN, LOWER, CLASS, UNIT = pl.col("written"), pl.col("word"), pl.col("word_class"), pl.col("unit")
 PLACE = pl.col("place")
+
+
+def tokens(text: pl.Expr) -> pl.Expr:
+    """A text's words and marks, each with the space before it."""
+    return text.str.extract_all(_TOKEN)
 
 
 def tokenise(statements: pl.DataFrame) -> pl.DataFrame:
@@ -36,7 +41,7 @@ def tokenise(statements: pl.DataFrame) -> pl.DataFrame:
     token, size = pl.col("token"), pl.col("token").str.len_chars()
     tags = statements.select("unit", "tags").explode("tags").unnest("tags").drop_nulls("start")
     found = (
-        statements.select("unit", token=pl.col("statement").str.extract_all(_TOKEN))
+        statements.select("unit", token=tokens(pl.col("statement")))
         .explode("token")
         .drop_nulls("token")
         .with_columns(gap=token.str.extract(r"^\s*", 0), written=token.str.strip_chars_start())

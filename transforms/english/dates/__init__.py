@@ -9,7 +9,8 @@ from memsift.data import words
 from memsift.transforms.english.dates.mentions import find_mentions, keywords
 from memsift.transforms.english.dates.rewriting import event_range, rewrite
 from memsift.transforms.english.dates.rules import YEAR
-from memsift.transforms.english.dates.tokens import split
+from memsift.transforms.english.dates.tokens import spell
+from memsift.transforms.english.words import tokens
 
 __all__ = ["find_period", "resolve_dates"]
 
@@ -33,7 +34,7 @@ def resolve_dates(frame: pl.DataFrame, *, column: str, timezone: str) -> pl.Data
     )
     candidates = said.filter(pl.col("text").str.contains(may_hold_date)).unique()
     resolved = pl.DataFrame(
-        [_resolve(text, now, southern) for text, now in candidates.iter_rows()],
+        [_resolve(each, now, southern) for each, now in candidates.select(tokens(pl.col("text")), "now").iter_rows()],
         schema={"rewritten": pl.String, "event_start": pl.Date, "event_end": pl.Date},
         orient="row",
     )
@@ -47,7 +48,7 @@ def find_period(text: str, today: date | None) -> tuple[date, date] | None:
     """The first and last day of the period that a query names. Without `today`, only one that is stated in full."""
     if keywords().isdisjoint(re.findall(r"\w+", text.lower())) and not re.search(_DATED_NUMBER, text):
         return None
-    sentence = split(text)
+    sentence = spell(pl.select(tokens(pl.lit(text))).item().to_list())
     mentions = find_mentions(sentence, datetime.combine(today, time(12)) if today else None, asking=True)
     if not mentions:
         return None
@@ -55,7 +56,7 @@ def find_period(text: str, today: date | None) -> tuple[date, date] | None:
     return start, max(end, today) if today and sentence.word(mentions[0].start - 1) == "since" else end
 
 
-def _resolve(text: str, now: datetime | None, southern: bool) -> tuple[str | None, date | None, date | None]:
-    sentence = split(text)
+def _resolve(typed: list[str], now: datetime | None, southern: bool) -> tuple[str | None, date | None, date | None]:
+    sentence = spell(typed)
     mentions = find_mentions(sentence, now, southern=southern)
     return (rewrite(sentence, mentions), *event_range(sentence, mentions)) if mentions else (None, None, None)

@@ -1,36 +1,29 @@
-"""Split a sentence into words, and give each date word one spelling: "three wks from tmrw" is "3 weeks from tomorrow".
+"""Gives each date word of a sentence one spelling: "three wks from tmrw" is "3 weeks from tomorrow".
 
 Months and weekdays become their first three letters, numbers become digits, and ordinals become "#3".
 "Mondays" is "mon_s", and a "may" or "sat" that is an ordinary word is "may_" or "sat_".
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
 from memsift.data import words
 from memsift.transforms.english.dates.periods import MONTH_NAMES, WEEKDAY_NAMES
-from memsift.transforms.english.words import CLITIC, WORD
 
 MONTHS = tuple(name[:3].lower() for name in MONTH_NAMES)
 WEEKDAYS = tuple(name[:3].lower() for name in WEEKDAY_NAMES)
 
 _TENS = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
 _ONES = "one|two|three|four|five|six|seven|eight|nine|first|second|third|fourth|fifth|sixth|seventh|eighth|ninth"
-_TOKEN = "|".join(
-    (
-        r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?=T[0-9]|\b)",
-        r"[$€£#]?\w+(?:[.:/_@]\w+)+",  # times, decimals, file names and addresses hold no word of their own
-        rf"(?:{_TENS})[- ](?:{_ONES})\b",
-        r"(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.(?= [0-9])",
-        r"new year'?s (?:eve|day)\b|christmas (?:eve|day)\b|valentine'?s day\b",
-        r"(?:yesterday|today|tomorrow|tonight)(?=s\b)",  # "todays match"
-        r"[0-9]+(?=(?:days?|weeks?|wks?|months?|mos?|years?|yrs?|hrs?)\b)",
-        CLITIC,
-        WORD,
-        r"\S",
-    )
+# Single words to the tokeniser, and several to the grammar. A longer compound of words is a branch or a file.
+_PARTS = re.compile(
+    r"([0-9]{4}-[0-9]{2}-[0-9]{2})(T[0-9].*)?|(yesterday|today|tomorrow|tonight)(s)"
+    r"|([0-9]+)(days?|weeks?|wks?|months?|mos?|years?|yrs?|hrs?)|(\w+)(-)(\w+)(?:(-)([0-9]\w*))?|([0-9]\w*)(-)(\w+)(-)(\w+)",
+    re.IGNORECASE,
 )
+_LONGEST_NAME = 4  # words and marks, as in "New Year's Eve"
 # Ordinary words too, so they name a month or a day only beside one of the cues.
 _TWO_FACED = frozenset(("may", "march", "mar", "sat", "sun", "wed", "mon"))
 _CUES = frozenset(("in", "on", "of", "by", "since", "until", "last", "next", "coming", "early", "mid", "late"))
@@ -85,24 +78,43 @@ def spellings() -> dict[str, str]:
     return plain | {f"{month}.": plain.get(month, month) for month in (*MONTHS, "sept")}
 
 
-@cache
-def _tokenizer() -> re.Pattern[str]:
-    return re.compile(_TOKEN, re.IGNORECASE)
-
-
-def split(text: str) -> Sentence:
-    """The words of `text`."""
-    plain = spellings()
-    found = list(_tokenizer().finditer(text.replace("’", "'")))
-    typed = [match[0].lower() for match in found]
+def spell(tokens: list[str]) -> Sentence:
+    """The sentence that is made of these `words.tokens`."""
+    plain, text = spellings(), "".join(tokens)
+    straight = text.replace("’", "'")
+    spans = list(_with_names_whole(list(_parts(tokens)), straight))
+    typed = [straight[start:end].lower() for start, end in spans]
+    typed = [word if word[-1].isalnum() or word in plain else word[0] for word in typed]  # a smiley is one mark
     # A typed "#3" is a ticket or a rank, and must not pass for an ordinal.
     spelt = [plain.get(word) or word.replace("#", "№") for word in typed]
-    sentence = Sentence(text, [match.span() for match in found], spelt)
+    sentence = Sentence(text, spans, spelt)
     if not _TWO_FACED.isdisjoint(typed):
         for index, word in enumerate(typed):
             if word in _TWO_FACED and not _names_a_date(sentence, index):
                 spelt[index] = f"{word}_"
     return sentence
+
+
+def _parts(tokens: list[str]) -> Iterator[tuple[int, int]]:
+    end = 0
+    for token in tokens:
+        start, end = end + len(token) - len(token.lstrip()), end + len(token)
+        match = _PARTS.fullmatch(token.lstrip())
+        for part in filter(None, match.groups() if match else [token.strip()]):
+            yield start, (start := start + len(part))
+
+
+def _with_names_whole(spans: list[tuple[int, int]], text: str) -> Iterator[tuple[int, int]]:
+    """With "twenty first", "Christmas Eve" and the "Jan." of "Jan. 5" as one word each."""
+    done = 0
+    for index, (start, end) in enumerate(spans):
+        if start >= done:
+            done = end
+            for _, further in spans[index + 1 : index + _LONGEST_NAME]:
+                name = text[start:further].lower()
+                if name in spellings() and (name[-1] != "." or text[further + 1 : further + 2].isdigit()):
+                    done = further
+            yield start, done
 
 
 def _names_a_date(sentence: Sentence, index: int) -> bool:
