@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,7 @@ def write_report(
     return output
 
 
+@cache
 def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("memsift.reports"),
