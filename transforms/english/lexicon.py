@@ -1,9 +1,11 @@
 """The words that the English layer knows by heart: closed classes, relations, and the forms of verbs."""
 
+from collections.abc import Collection
 from functools import cache
 from importlib.metadata import distribution
 
 import polars as pl
+from Stemmer import Stemmer
 
 from memsift.data import words
 
@@ -85,6 +87,14 @@ def synonyms(*lists: str) -> dict[str, str]:
     """Each word of lists whose entries read `head = other = other`, mapped to its head."""
     entries = [entry.split(" = ") for name in lists for entry in words(name)]
     return {word: entry[0] for entry in entries for word in entry}
+
+
+def stems(found: pl.Series, ignored: Collection[str]) -> pl.Series:
+    """For each list of words, their distinct stems, so that "lives" meets "living"."""
+    vocabulary = list(set(found.explode().unique()).difference([None, *ignored]))
+    cut = pl.Series(Stemmer("english").stemWords(vocabulary), dtype=pl.String)
+    stem = pl.element().replace_strict(pl.Series(vocabulary, dtype=pl.String), cut, default=None)
+    return found.list.eval(stem).list.drop_nulls().list.unique(maintain_order=True)
 
 
 def name_key(name: pl.Expr) -> pl.Expr:

@@ -4,7 +4,10 @@ import numpy as np
 import polars as pl
 
 from memsift.data import words
+from memsift.transforms.english.lexicon import NEGATION, stems
+from memsift.transforms.english.words import tokens
 from memsift.transforms.patterns import listed
+from memsift.transforms.schemas import TEXTS
 
 ROWS_BACK = 8
 MESSAGES_BACK = 3
@@ -17,7 +20,6 @@ RESTATING = (
 # Speakers who say the same of themselves, or of someone else as well, add a fact.
 OWN_CLAIM = r"(?i)\b(?:i|im|ive|me|my|mine|we|us|our|ours|let['’]?s|too|also|as well|either|neither|same)\b"
 LISTENING = r"(?i)\b(?:i see|i hear|i understand|i guess|i got it|told me|telling me)\b"
-NEGATION = r"(?i)\b(?:not|no|never|nobody|nothing|cannot|dont|doesnt|didnt|isnt|cant|wont)\b|n['’]t\b"
 ASKS = r"\?\W*$|(?i)^(?:what|when|where|who|which|why|how|do|does|did|is|are|can|could|should|shall)\b[^.!]*$"
 
 
@@ -46,7 +48,7 @@ def _neighbours(sentences: pl.DataFrame) -> pl.DataFrame:
     """Each sentence that could be an echo, once beside every recent sentence that it could be an echo of."""
     statement = pl.col("statement")
     rows = sentences.select("part_id", "position", "speaker", "statement", "question", "reason").with_columns(
-        row=pl.int_range(pl.len()), negated=statement.str.contains(NEGATION)
+        row=pl.int_range(pl.len()), negated=_words(statement).list.eval(pl.element().str.contains(NEGATION)).list.any()
     )
     own_claim = statement.str.replace_all(LISTENING, "").str.contains(OWN_CLAIM)
     pairs = (
@@ -76,9 +78,12 @@ def _particular() -> str:
     return rf"\s\p{{Lu}}\p{{L}}+|\d+|\b(?i:{listed('guards/echo_particulars')})\b"
 
 
+def _words(text: pl.Expr) -> pl.Expr:
+    plain = tokens(text.str.to_lowercase().str.replace_all("’", "'")).list.eval(pl.element().str.strip_chars())
+    return plain.list.filter(pl.element().str.contains(r"\d|^\w\w"))
+
+
 def _stems(text: pl.Expr) -> pl.Expr:
-    """The distinct content words, cut short so that "lives" meets "living". Numbers stay whole."""
-    word = pl.element()
-    stem = pl.when(word.str.contains(r"\d")).then(word).otherwise(word.str.replace(r"(?:ing|ed|es|e|s)$", ""))
-    tokens = text.str.to_lowercase().str.extract_all(r"\d+|\p{L}{2,}")
-    return tokens.list.filter(~word.is_in(words("guards/echo_ignored"))).list.eval(stem).list.unique()
+    """The distinct content words."""
+    uncontracted = _words(text).list.eval(pl.element().str.replace("'.*", ""))
+    return uncontracted.map_batches(lambda found: stems(found, words("guards/echo_ignored")), TEXTS)

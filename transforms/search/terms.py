@@ -4,9 +4,9 @@ from collections import defaultdict
 from functools import cache
 
 import polars as pl
-from Stemmer import Stemmer
 
 from memsift.data import words
+from memsift.transforms.english.lexicon import stems
 
 # Scripts without spaces between words are searched by character.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}"
@@ -18,10 +18,7 @@ def terms(texts: pl.Series) -> pl.Series:
     """For each text, its distinct stems without stop words, case or accents."""
     plain = pl.first().fill_null("").str.normalize("NFKD").str.replace_all(_ACCENTS, "").str.normalize("NFC")
     found = texts.to_frame().select(plain.str.to_lowercase().str.extract_all(_WORD))
-    vocabulary = list(set(found.to_series().explode().unique()).difference([None, *words("search/stop_words")]))
-    stems = pl.Series(Stemmer("english").stemWords(vocabulary), dtype=pl.String)
-    stem = pl.element().replace_strict(pl.Series(vocabulary, dtype=pl.String), stems, default=None)
-    return found.select(pl.first().list.eval(stem).list.drop_nulls().list.unique(maintain_order=True)).to_series()
+    return stems(found.to_series(), words("search/stop_words"))
 
 
 def term_counts(memories: pl.DataFrame) -> pl.DataFrame:
