@@ -4,7 +4,7 @@ import argparse
 from importlib import import_module
 from pathlib import Path
 
-EPOCHS = {"selector": 3, "pairs": 3, "requests": 500}
+EPOCHS = {"selector": 3, "appraiser": 1, "pairs": 9, "requests": 500}  # the appraiser starts from the selector
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("models", nargs="*", help=f"any of {', '.join(EPOCHS)}; all by default")

@@ -89,7 +89,7 @@ def _draw(move: str, facet: Facet, siblings: list[Facet], rng: random.Random) ->
 
     stating = ("holds", "tells")
     opens_with_change = rng.random() < 0.2 and move != "third" and "changes" in facet
-    first_line, earlier = say(("changes",) if opens_with_change else stating, value, third)
+    _, earlier = say(("changes",) if opens_with_change else stating, value, third)
     relation = "both"
     if move == "other":
         other = rng.choice(siblings or rng.choice(_subjects()))

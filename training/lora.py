@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import torch
 from peft import LoraConfig, inject_adapter_in_model
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from tokenizers import Encoding
 from torch import Tensor, nn
 from transformers import AutoModel
@@ -124,12 +124,26 @@ def train(
 
 
 def save(model: nn.Module, base: str, path: Path) -> None:
-    """Write what was trained, in half precision and under the names that `Adapter` reads."""
+    """Write what was trained, in half precision."""
+    weights = {name: parameter.detach().half().contiguous() for name, parameter in _trained(model).items()}
+    save_file(weights, path, {"base": base, "base_digest": weights_digest(base)})
+
+
+def go_on_from(model: nn.Module, path: Path) -> None:
+    """Take over the weights of a saved model that have the same name and shape."""
+    saved = load_file(path)
+    for name, parameter in _trained(model).items():
+        if name in saved and saved[name].shape == parameter.shape:
+            parameter.data = saved[name].float()
+
+
+def _trained(model: nn.Module) -> dict[str, nn.Parameter]:
+    """The weights that training changes, under the names that `Adapter` reads."""
     renamed = {"bert.": "", "lora_A.default.weight": "down", "lora_B.default.weight": "up"}
     weights = {}
     for name, parameter in model.named_parameters():
         for old, new in renamed.items():
             name = name.replace(old, new)
         if parameter.requires_grad:
-            weights[name] = parameter.detach().half().contiguous()
-    save_file(weights, path, {"base": base, "base_digest": weights_digest(base)})
+            weights[name] = parameter
+    return weights

@@ -23,13 +23,17 @@ HISTORY_LIKENESS = (0.3, 0.75)  # above it, many are repeats
 class Vectors(dict[str, np.ndarray]):
     """The base encoder's vector of each text that was added."""
 
+    def __init__(self) -> None:
+        self.stand_ins: dict[str, str] = {}  # for a text, another whose vector will do
+
     def add(self, texts: Iterable[str]) -> None:
-        if new := sorted({text for text in texts if text not in self}):
+        wanted = {self.stand_ins.get(text, text) for text in texts}
+        if new := sorted(text for text in wanted if text not in self):
             self.update(zip(new, load_encoder(EncoderOptions(runtime="onnx")).encode(new), strict=True))
 
     def of(self, texts: Sequence[str]) -> np.ndarray:
         self.add(texts)
-        return np.stack([self[text] for text in texts])
+        return np.stack([self[self.stand_ins.get(text, text)] for text in texts])
 
 
 def read_pairs() -> list[Pair]:
@@ -53,7 +57,9 @@ def strangers(pairs: list[Pair], count: int, vectors: Vectors, rng: random.Rando
     for pair, later in zip(changes, vectors.of([pair.later for pair in changes]), strict=True):
         likeness = matrix @ later
         if len(
-            near := np.flatnonzero((likeness > least) & (likeness < most) & (matrix @ vectors[pair.earlier] < most))
+            near := np.flatnonzero(
+                (likeness > least) & (likeness < most) & (matrix @ vectors.of([pair.earlier])[0] < most)
+            )
         ):
             found.append(Pair(earlier[rng.choice(near)], pair.later, "both"))
     return found

@@ -7,25 +7,28 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
 
 from memsift.models.hub import model_file
-from memsift.models.pairs import MAX_TOKENS, echoes
+from memsift.models.int8_graph import ECHO_STEPS
+from memsift.models.pairs import MAX_TOKENS
 from memsift.transforms.schemas import RELATIONS
 from memsift.transforms.search.options import RecallOptions
 from training import lora, teacher
-from training.facets import Pair, facet_pairs
+from training.facets import Pair, facet_pairs, padded
 from training.pair_examples import Vectors, histories, read_pairs, strangers, unlabelled
 
 BASE = RecallOptions().reranker
-RANK, RATE, BATCH_PAIRS = 48, 1.2e-3, 32
+RANK, RATE, BATCH_PAIRS = 48, 1e-3, 48
 HELD_OUT_ONE_IN = 30
-FACET_PAIRS, STRANGERS = 3000, 1500  # drawn afresh for each epoch
-TAUGHT_PAIRS, TAUGHT_EPOCHS = 45_000, 2
+TAUGHT_PAIRS = 45_000
+# So many of each kind are drawn afresh for each epoch.
+WRITTEN, FACETS, TAUGHT, STRANGERS, HISTORIES = 15_000, 20_000, 14_000, 1_000, 1_500
 # The teacher has learnt from pairs that were written to be changes, and sees too many in those that only look alike.
-TAUGHT_ODDS = torch.tensor([0.2, 0.5, 1.0])
+TAUGHT_ODDS = torch.tensor([0.5, 0.7, 1.0])
+ECHO_PACE = 4  # the few weights that say which words the texts share have far to go
 
 
 class Lesson(NamedTuple):
@@ -42,7 +45,9 @@ class Network(nn.Module):
     def __init__(self, vectors: Vectors) -> None:
         super().__init__()
         self.vectors, self.bert = vectors, lora.adapted_bert(BASE, range(6), RANK)
-        self.echo = nn.Embedding.from_pretrained(torch.zeros(2, self.bert.config.hidden_size), freeze=False)
+        words = self.bert.embeddings.word_embeddings.weight.detach()
+        self.words = functional.normalize(words - words.mean(0))
+        self.echo = nn.Embedding.from_pretrained(torch.zeros(len(ECHO_STEPS) + 1, words.shape[1]), freeze=False)
         self.outputs = nn.Linear(self.bert.config.hidden_size, len(RELATIONS))
         self.likeness = nn.Linear(1, len(RELATIONS))
         self.tokenizer = Tokenizer.from_file(str(model_file(BASE, "tokenizer.json")))
@@ -52,11 +57,16 @@ class Network(nn.Module):
     def forward(self, pairs: Sequence[Sequence[str]]) -> Tensor:
         encodings = self.tokenizer.encode_batch([tuple(pair[:2]) for pair in pairs])
         lengths, tokens = list(map(len, encodings)), lora.embedded(self.bert, encodings)
-        tokens = tokens + self.echo(torch.tensor([flag for encoding in encodings for flag in echoes(encoding)]))
+        tokens = tokens + ECHO_PACE * self.echo(torch.cat(list(map(self._echoes, encodings))))
         pooled = lora.means(lora.through(self.bert.encoder.layer, tokens, lengths), lengths)
         earlier, later = (torch.from_numpy(self.vectors.of([pair[side] for pair in pairs])) for side in (0, 1))
         cosines = (earlier * later).sum(1, keepdim=True)
         return self.outputs(functional.dropout(pooled, 0.1, self.training)) + self.likeness(10 * (cosines - 0.5))
+
+    def _echoes(self, pair: Encoding) -> Tensor:
+        words, side = self.words[pair.ids], torch.tensor(pair.type_ids)
+        nearest = (words @ words.T).masked_fill(side[:, None] == side, -1).amax(1)
+        return torch.bucketize(nearest, torch.tensor(ECHO_STEPS))
 
 
 class Course:
@@ -67,9 +77,9 @@ class Course:
         self.unseen = [pair for pair in pairs if zlib.crc32(pair.earlier.encode()) % HELD_OUT_ONE_IN == 0]
         self.seen = sorted(set(pairs) - set(self.unseen))
 
-    def labelled(self, facets: int = FACET_PAIRS) -> list[Lesson]:
+    def labelled(self, written: int, facets: int) -> list[Lesson]:
         drawn = strangers(self.seen, STRANGERS, self.vectors, self.rng) + facet_pairs(facets, self.rng)
-        return [_lesson(pair) for pair in self.seen + drawn]
+        return [_lesson(pair) for pair in self.rng.sample(self.seen, min(written, len(self.seen))) + drawn]
 
     def taught_by(self, model: nn.Module) -> list[Lesson]:
         """Further pairs, with the model's verdicts."""
@@ -77,19 +87,23 @@ class Course:
         verdicts = functional.normalize(lora.shares(model, pairs, BATCH_PAIRS) * TAUGHT_ODDS, p=1).tolist()
         return [Lesson(*pair, shares) for pair, shares in zip(pairs, verdicts, strict=True)]
 
-    def polish(self, model: nn.Module, taught: list[Lesson], epochs: int) -> None:
-        """Go on more slowly, and mostly with the labels."""
+    def epochs(self, taught: list[Lesson], count: int) -> list[list[Lesson]]:
+        """For each epoch, a fresh mix of all kinds of pair."""
         unchanged, sample = list(map(_lesson, histories(self.vectors))), self.rng.sample
-        lessons = [
-            self.labelled(3 * FACET_PAIRS)
-            + sample(taught, len(taught) // 6)
-            + sample(unchanged, len(unchanged) * 2 // 3)
-            for _ in range(epochs)
+        return [
+            list(
+                map(
+                    self._padded, self.labelled(WRITTEN, FACETS) + sample(taught, TAUGHT) + sample(unchanged, HISTORIES)
+                )
+            )
+            for _ in range(count)
         ]
-        before = [(weight, weight.detach().clone()) for weight in model.parameters() if weight.requires_grad]
-        self.train(model, lessons, 0.7 * RATE)
-        for weight, earlier in before:  # a blend of the two states makes fewer sure mistakes than either
-            weight.data.lerp_(earlier, 0.35)
+
+    def _padded(self, lesson: Lesson) -> Lesson:
+        """Padding hardly moves a vector, so it is not worth encoding again."""
+        texts = [padded(text, self.rng) for text in lesson[:2]]
+        self.vectors.stand_ins.update((new, old) for new, old in zip(texts, lesson, strict=False) if new != old)
+        return Lesson(*texts, lesson.shares)
 
     def train(self, model: nn.Module, epochs: Sequence[list[Lesson]], rate: float) -> None:
         def loss(batch: Sequence[Lesson]) -> Tensor:
@@ -115,8 +129,8 @@ def fit(output: Path, epochs: int) -> None:
     """Train the teacher, then the shipped model on the labels and on the teacher's verdicts, and write its adapter."""
     torch.manual_seed(0)
     course, larger = Course(), teacher.Teacher()
-    course.train(larger, [course.labelled()], teacher.RATE)
-    taught, network = course.taught_by(larger), Network(course.vectors)
-    course.train(network, [course.labelled() + taught for _ in range(TAUGHT_EPOCHS)], RATE)
-    course.polish(network, taught, epochs)
+    course.train(larger, [course.labelled(len(course.seen), FACETS // 6)], teacher.RATE)
+    network = Network(course.vectors)
+    course.train(network, course.epochs(course.taught_by(larger), epochs), RATE)
+    network.echo.weight.data *= ECHO_PACE
     lora.save(network, BASE, output)

@@ -8,6 +8,18 @@ import numpy as np
 from training.word_labels import COLUMN, UNKNOWN, Labelled
 
 JOINTS = (", ", ", ", ", ", " ", " ", " -- ", " - ", "... ", "; ", " and ", ", and ", ", but ", ", so ")
+ADORNMENTS = (
+    "{}!",
+    "{}!",
+    "{}!!",
+    "{}.",
+    "{}...",
+    "({})",
+    "- {}.",
+    "{} :smile:",
+    "{} https://example.org/a",
+    "@Noor {}.",
+)
 
 
 def run_on(own: Labelled, other: Labelled, rng: random.Random, *, may_lead: bool) -> Labelled:
@@ -33,6 +45,11 @@ def mistyped(example: Labelled, rng: random.Random) -> Labelled:
     at = rng.randrange(word.start() + 1, word.end() - 1)
     order[at : at + 2] = rng.choice(([at + 1, at], [at + 1]))
     return Labelled("".join(example.text[place] for place in order), example.labels[order])
+
+
+def adorned(text: str, rng: random.Random) -> str:
+    """With marks that real chat has far more often than the examples, and that change nothing."""
+    return rng.choice(ADORNMENTS).format(text.rstrip(".!"))
 
 
 def recombined(own: str, other: str, rng: random.Random) -> str:

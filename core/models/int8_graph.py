@@ -17,6 +17,8 @@ RUNTIME_OPS = "com.microsoft"
 ACTIVATION_STEPS = 127
 # Weights get seven bits: without VNNI, x86 adds pairs of 8-bit products in 16 bits, which would overflow.
 WEIGHT_STEPS = 63
+# How like a token is to the nearest of a pair's other text, from unrelated to the same.
+ECHO_STEPS = (0.15, 0.22, 0.3, 0.4, 0.5, 0.65, 0.99)
 
 
 class _Graph:
@@ -74,6 +76,18 @@ class _Graph:
             x = self.add_and_norm(narrow, x, f"{layer}.output", epsilon)
         return x
 
+    def echoes(self, word: str, side: str) -> str:
+        """For each token, the number of ECHO_STEPS that it passes. A small model would miss that 9,000 is not 9,500."""
+        table = self.weights["embeddings.word_embeddings.weight"]
+        units = self.op("LpNormalization", self.op("Sub", word, self.constant(table.mean(axis=0))))
+        likeness = self.op("MatMul", units, self.op("Transpose", units, perm=[0, 2, 1]))
+        same_side = self.op("Equal", *(self.op("Unsqueeze", side, self.constant([axis])) for axis in (1, 2)))
+        across = self.op("Where", same_side, self.constant(np.float32(-1)), likeness)
+        passed = self.op(
+            "Greater", self.op("ReduceMax", across, self.constant([-1])), self.constant(np.float32(ECHO_STEPS))
+        )
+        return self.op("ReduceSum", self.op("Cast", passed, to=TensorProto.INT64), self.constant([-1]), keepdims=0)
+
     def adapt(self, adapter: dict[str, Any]) -> None:
         """Merge low-rank changes into the weights that are used from now on, and add the adapter's own."""
         self.weights |= adapter
@@ -84,9 +98,9 @@ class _Graph:
 def build_graph(weights: Path, config: dict[str, Any], adapter: dict[str, Any] | None = None) -> bytes:
     """A graph from token ids to their vectors or, if the checkpoint has a classifier, to its logits.
 
-    An adapter of all layers also reads which tokens the two texts of a pair share, and gives the adapted vectors. One
-    that leaves the lower layers alone is a branch on them: it also reads each token's case, and the graph gives its
-    vectors, its token labels and the checkpoint's own vectors.
+    With an adapter it gives the adapted vectors. One of all layers also reads which tokens the two texts of a pair
+    share. One that leaves the lower layers alone is a branch on them, and reads each token's case. If that has token
+    labels, the graph gives those too, and the checkpoint's own vectors.
     """
     graph, depth = _Graph(weights), config["num_hidden_layers"]
     inputs = {"word": ["batch", "token"], "token_type": ["batch", "token"], "position": ["token"]}
@@ -100,16 +114,15 @@ def build_graph(weights: Path, config: dict[str, Any], adapter: dict[str, Any] |
             outputs = [graph.dense(graph.op("Tanh", graph.dense(first, "pooler.dense")), "classifier")]
     elif shared := min(int(name.split(".")[2]) for name in adapter if name.endswith(".down")):
         x = graph.layers(x, range(shared), config)
-        unadapted = graph.layers(x, range(shared, depth), config)
+        unadapted = graph.layers(x, range(shared, depth), config) if "tags.weight" in adapter else None
         graph.adapt(adapter)
         inputs["case"] = ["batch", "token"]
         cased = graph.op("Add", x, graph.op("Gather", graph.weight("case.weight"), "case"))
-        adapted = graph.layers(cased, range(shared, depth), config)
-        outputs = [adapted, *graph.int8_dense(adapted, "tags"), unadapted]
+        outputs = [graph.layers(cased, range(shared, depth), config)]
+        outputs += [*graph.int8_dense(outputs[0], "tags"), unadapted] if unadapted else []
     else:
         graph.adapt(adapter)
-        inputs["echo"] = ["batch", "token"]
-        x = graph.op("Add", x, graph.op("Gather", graph.weight("echo.weight"), "echo"))
+        x = graph.op("Add", x, graph.op("Gather", graph.weight("echo.weight"), graph.echoes(word, "token_type")))
         outputs = [graph.layers(x, range(depth), config)]
 
     model = helper.make_model(

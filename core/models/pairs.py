@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 from memsift.models.adapter import read_adapter, softmax
 
 if TYPE_CHECKING:
-    from tokenizers import Encoding
-
     from memsift.models.int8_bert import Int8Bert
 
 PAIRS = "pairs"
@@ -19,20 +17,12 @@ MAX_TOKENS = 128
 DECIMALS = 3
 
 
-def echoes(pair: "Encoding") -> list[int]:
-    """For each token, 1 if the other text has it too. A small model would miss that 9,000 is not 9,500."""
-    tokens = list(zip(pair.ids, pair.type_ids, strict=True))
-    present = set(tokens)
-    return [int((token, 1 - side) in present) for token, side in tokens]
-
-
 def relate(
     pairs: Sequence[tuple[str, str]], cosines: NDArray[np.float32], configured_reranker: str
 ) -> NDArray[np.float32]:
     """The probability of each of RELATIONS for each earlier and later text, given their vectors' cosine."""
     adapter, bert = read_adapter(PAIRS), _load(configured_reranker)
-    encodings = bert.tokenizer.encode_batch_fast(list(pairs))
-    logits = adapter.linear("outputs", bert.run_encoded(encodings, echo=list(map(echoes, encodings))))
+    logits = adapter.linear("outputs", bert.run(pairs))
     logits += adapter.linear("likeness", 10 * (cosines[:, None] - 0.5))
     return softmax(logits).round(DECIMALS).astype(np.float32)
 

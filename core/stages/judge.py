@@ -17,6 +17,7 @@ import polars as pl
 from memsift import data
 from memsift._version import __version__
 from memsift.models.adapter import adapter_digest
+from memsift.models.appraiser import APPRAISER
 from memsift.models.pairs import PAIRS
 from memsift.models.scorer import scorer_identity
 from memsift.models.selector import SELECTOR
@@ -207,7 +208,7 @@ def _to_extract_again(progress: pl.DataFrame, part_ids: list[str]) -> pl.DataFra
 def _with_fingerprints(parts: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     word_lists = data.content_digest("words/*/*.txt")
     guarded = fingerprint(__version__, word_lists, settings.sentences, settings.rules, settings.gate.enabled)
-    selected = fingerprint(guarded, adapter_digest(SELECTOR))
+    selected = fingerprint(guarded, adapter_digest(SELECTOR), adapter_digest(APPRAISER))
     scored = fingerprint(selected, settings.encoder.resolved(), scorer_identity(settings.scorer))
     extracted = fingerprint(selected, settings.time, settings.extraction.model_dump(exclude={"min_confidence"}))
     if settings.scorer.head:  # drafts carry the scores that a team's head corrects

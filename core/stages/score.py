@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from memsift.models import selector
+from memsift.models import appraiser, selector
 from memsift.models.adapter import adapter_digest, read_adapter
 from memsift.models.encoder import PIECE_CHARS, EncoderOptions, Vectors, load_encoder
 from memsift.models.leaning import SCORES, leant
@@ -14,16 +14,16 @@ from memsift.models.scorer import load_head, load_scorer, scorer_identity
 from memsift.settings import Settings, fingerprint
 from memsift.store.cache import Cache
 from memsift.transforms.english.tags import MARKS, TAGS
-from memsift.transforms.guards.context import surroundings
+from memsift.transforms.guards.context import SETTINGS, surroundings
 from memsift.transforms.guards.echo import repetition
 from memsift.transforms.guards.opt_out import opted_out, withhold
-from memsift.transforms.guards.selection import selection, vouched_for, without_unannounced_fiction
+from memsift.transforms.guards.selection import APPRAISED_FROM, selection, vouched_for, without_unannounced_fiction
 from memsift.transforms.ids import digest
 from memsift.transforms.outcomes import SENTENCE
 from memsift.transforms.schemas import LABELS
 
 # Caches whose keys are digests of sentences.
-SENTENCE_CACHES = ("vectors", "scores", "readings")
+SENTENCE_CACHES = ("vectors", "scores", "readings", "appraisals")
 ENCODE_AT_ONCE = 4096
 
 
@@ -95,7 +95,8 @@ def score(
     around = surroundings(guarded)
     gists = readings(root, around["read"].drop_nulls(), settings, advance).struct.field("gist")
     weights = around.select(SENTENCE).hstack(selector.weigh(gists, around))
-    weights = weights.filter(around["read"].is_not_null() & ~around["by_assistant"])
+    weights = weights.hstack(around["read", "setting"]).filter(around["read"].is_not_null() & ~around["by_assistant"])
+    weights = _with_appraisals(root, weights, settings).drop("read")
     weighed = guarded.with_columns(replies=pl.col("question").is_not_null(), added=added)
     weighed = weighed.drop("question", "detail").join(weights, on=SENTENCE, how="left", maintain_order="left")
     weighed = without_unannounced_fiction(weighed)
@@ -107,6 +108,20 @@ def score(
         )
     selected = labelled.hstack(selection(weighed, enabled=settings.gate.enabled))
     return withhold(_with_leaning(root, selected, settings), opted_out(weighed))
+
+
+def _with_appraisals(root: Path, weights: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    """With the appraiser's `lasting_odds` and `leans_odds`, which are null where the selector is sure of junk."""
+    texts, both = weights.filter(pl.col("lasting") >= APPRAISED_FROM)["read"].unique(), pl.col("appraisal").arr
+    if texts.is_empty():
+        return weights.with_columns(lasting_odds=pl.lit(None, pl.Float32), leans_odds=pl.lit(None, pl.Float32))
+    cache = Cache(root, f"appraisals-{adapter_digest(appraiser.APPRAISER)}")
+    found = cache.through(texts, lambda unknown: appraiser.appraise(unknown, settings.encoder.model))
+    weights = weights.join(pl.DataFrame({"read": texts, "appraisal": found}), on="read", how="left")
+    doubtful = pl.when(pl.col("lasting") >= APPRAISED_FROM)
+    return weights.with_columns(
+        lasting_odds=doubtful.then(both.get("setting")), leans_odds=doubtful.then(both.get(len(SETTINGS)))
+    ).drop("appraisal")
 
 
 def _with_leaning(root: Path, scored: pl.DataFrame, settings: Settings) -> pl.DataFrame:

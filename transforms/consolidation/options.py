@@ -15,7 +15,7 @@ class ConsolidationOptions(Options):
     team_size: int = Field(default=5, ge=1, le=1000)
     """In a conversation of at most this many speakers, "the team" means all of them."""
 
-    replace_from: Share = 0.65
+    replace_from: Share = 0.6
     """A later statement supersedes an earlier one from this score. Under it, both stay active."""
 
     repeat_from: Share = 0.9

@@ -78,7 +78,7 @@ def _without_asides(words: pl.DataFrame) -> pl.DataFrame:
         free=_outside_brackets() & ~pl.col("literal") & ((pl.col("gap") != "") | ~IS_WORD | ~back(IS_WORD)),
     )
     # "I don't think" and "if" change what follows them, and a verb must not lose its subject.
-    turned = (pl.col("turned") > pl.col("pause")).fill_null(False)
+    turned = (pl.col("turned") > pl.col("pause")).fill_null(False) | latest(LOWER == "if", IS_WORD).fill_null(False)
     beheaded = CLASS.is_in(["present", "past"]) & back(IS_WORD) & ~pl.col("speakers")
     literal = WRITTEN.str.contains(_CODE) | pl.col("literal")
     joint = ~IS_WORD | CLASS.is_in(["conjunction", "subordinator", "other"]) | (LOWER == "that")

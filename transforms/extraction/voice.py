@@ -5,11 +5,13 @@ import polars as pl
 from memsift.transforms.english.lexicon import (
     AUXILIARIES,
     BE,
+    HE,
     I_FORMS,
     NOUNS,
     PLURAL,
     POINTING,
     SECOND_PERSON,
+    SHE,
     SINGULAR,
     THEY,
     VERBS,
@@ -54,6 +56,7 @@ _AFTER_NAME = {
 }  # fmt: skip
 _AFTER_THEY = {"am": "are", "was": "were", "wasn't": "weren't"}
 _UNCHANGING = r"n't$|^(?:was|cannot|cant|wont|didnt|wasnt|couldnt|wouldnt|can|could|will|would|should|might|may|must)$"
+_DEMONSTRATIVES = ("this", "that", "these", "those")
 _FUNCTION_WORDS = ("determiner", "pronoun", "preposition", "subordinator", "conjunction")
 _ADVERB = (CLASS == "adverb") & ~LOWER.is_in(["not", *AUXILIARIES]) & ~LOWER.str.contains(_UNCHANGING)
 _CONTRACTED = LOWER.str.contains(r"'(?:m|ve|ll|d|re)$|^(?:im|ive|its|thats|theres|hes|shes|theyre)$")
@@ -152,7 +155,9 @@ def voices(words: pl.DataFrame) -> pl.DataFrame:
             claim=joined(WRITTEN + pl.col("guard")),
             told=pl.when(is_clause & ~asks & ~pl.col("doubt").any()).then(joined(pl.col("told"))),
             asks=(LOWER == "?").any(),
-            opener=LOWER.first(),
+            points=(
+                LOWER.is_in([*HE, *SHE, *THEY, "here"]) | (LOWER.is_in(_DEMONSTRATIVES) & (CLASS == "pronoun"))
+            ).first(),
             dangles=pl.col("dangles").any(),
             complete=(pl.col("opens_as_name") | (LOWER == "you")).first() & ~LOWER.is_in(POINTING).any(),
             first=pl.col("start").min(),
@@ -188,9 +193,22 @@ def _with_persons(words: pl.DataFrame) -> pl.DataFrame:
         doubt=(LOWER.is_in(SECOND_PERSON) & pl.col("swapped").is_null())
         | (plural & anywhere(LOWER.is_in(THEY)))
         | ((LOWER == "myself") & ~named)
+        | (_only_addressed() & ~anywhere(singular | plural))
         | (LOWER.is_in(["he", "she", *THEY, *BE]) & (PLACE == 0))
         | (singular & CLASS.is_in(["noun", "name", "number"]) & LOWER.is_in(["i", "mine"]))
         | ((LOWER == "let") & ahead(LOWER == "'s") & ~(pl.col("capital") & (PLACE > 0)))
+    )
+
+
+def _only_addressed() -> pl.Expr:
+    """Whether this word follows opening mentions that are not its subject, as in "@Noor glad to join"."""
+    mention = WRITTEN.str.starts_with("@")
+    follows = back(mention) & ~mention & ~seen(~mention)
+    return (
+        follows
+        & CLASS.is_in(["adjective", "participle", "gerund", "determiner", "noun", "nouns"])
+        & ~PERSON
+        & ~is_third_person(LOWER)
     )
 
 
@@ -221,7 +239,7 @@ def _with_verbs(words: pl.DataFrame) -> pl.DataFrame:
     words = words.with_columns(own_verb=own_verb, agrees=own_verb | further, as_they=as_they)
 
     # "I read" is a past unless it tells of a habit.
-    past = is_past(LOWER) & ~(third_person(LOWER).is_not_null() & (CLASS != "past") & pl.col("habit"))
+    past = is_past(LOWER) & ~(third_person(LOWER).is_not_null() & ~anywhere(CLASS == "past") & pl.col("habit"))
     stays = past | LOWER.str.contains(_UNCHANGING) | (CLASS.is_in(["past", "modal"]) & third_person(LOWER).is_null())
     regular = pl.when(CLASS == "present", ~is_known(LOWER)).then(LOWER.str.extract(r"^[a-z]*[^sxzhy\W]$", 0) + "s")
     after_name = pl.coalesce(

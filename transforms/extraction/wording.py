@@ -2,13 +2,14 @@
 
 import polars as pl
 
-from memsift.transforms.english.lexicon import HE, SHE, THEY, capitalised
+from memsift.transforms.english.lexicon import capitalised
 from memsift.transforms.extraction.voice import FULL_NAME, GIVEN_NAME, LISTENER, UNDATED
 from memsift.transforms.patterns import same_as_previous
 
 LEANS_FROM, POINTER_LEANS_FROM, JOINS_FROM = 0.4, 0.15, 0.5
-_LEANING_OPENERS = (*HE, *SHE, *THEY, "here")
 JOINED_CHARS = 240
+# What cannot be reworded as a statement is more often a request or a question than its score says.
+QUOTE_ODDS = 0.55
 BODY, QUOTE, CLAIM = pl.col("body"), pl.col("quote"), pl.col("claim")
 
 _ATTACHMENT = r"^\[(?<what>[^:\]]+): (?:an? (?:photo\w*|picture|image) of |there (?:is|are) )?(?<shows>.+)\]$"
@@ -25,7 +26,7 @@ def with_bodies(facts: pl.DataFrame) -> pl.DataFrame:
         " shared an? (?:photo|image|picture):", " shared a photo of"
     )
     # A pronoun with no noun before it needs less proof that the sentence leans on another, and some openers need none.
-    by_opener = pl.when(pl.col("opener").is_in(_LEANING_OPENERS)).then(0)
+    by_opener = pl.when("points").then(0)
     leans_from = by_opener.when("dangles").then(POINTER_LEANS_FROM).otherwise(LEANS_FROM)
     # One that opens with a name and points at nothing stands alone, however rare the name.
     leans_from = pl.when(~pl.col("complete")).then(leans_from)
@@ -90,6 +91,9 @@ def join_continuations(facts: pl.DataFrame) -> pl.DataFrame:
         QUOTE & ~(pl.col("personal") | pl.col("shared") | pl.col("instruction") | pl.col("framed")) & pl.col("english")
     )
     going_on = capitalised(pl.when(QUOTE).then(pl.format('"{}"', BODY)).otherwise(BODY))
+    worth = pl.col("worth")
+    doubted = (QUOTE_ODDS * worth / (1 - (1 - QUOTE_ODDS) * worth)).round(3)
+    facts = facts.with_columns(worth=pl.when(QUOTE & ~pl.col("instruction")).then(doubted).otherwise(worth))
     return facts.with_columns(
         *(pl.max_horizontal(score, next_one(pl.col(score))).alias(score) for score in ("worth", "storable")),
         quote=QUOTE | unclear,

@@ -23,12 +23,15 @@ CUES = (
     "place",
     "size",
 )
+# Where something was said: in a group, between two people, in a chat's first message, or later to an assistant.
+SETTINGS = ("team", "friend", "prompt", "assistant")
 
 
 def surroundings(guarded: pl.DataFrame) -> pl.DataFrame:
     """For each statement of guarded sentences: the text to `read`, the CUES, and each stretch's `_from` and `_to` row.
 
     `read` is null for what a rule or a quotation mark has already turned away, which is most of any paste.
+    `setting` is a place in SETTINGS.
     """
     row, assistant = pl.col("row"), (pl.col("role") == "assistant").fill_null(False) & ~pl.col("trusted")
     passed = pl.col("rule_reason").is_null() & (pl.col("kind") == "prose")
@@ -73,6 +76,9 @@ def surroundings(guarded: pl.DataFrame) -> pl.DataFrame:
         **bounds,
         read=read,
         by_assistant=assistant,
+        setting=pl.when(pl.col("people") > 1)
+        .then((pl.col("people") == 2).cast(pl.Int8))
+        .otherwise(2 + (start > pl.col("part_start"))),
         unread=read.is_null(),
         with_assistant=assistant.any().over("part_id"),
         among_people=pl.col("people") > 1,

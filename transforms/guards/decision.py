@@ -16,7 +16,7 @@ class GateOptions(Options):
 
     enabled: bool = True
     """Judge sentences. If not, all that people typed is lasting. Secrets and opt-outs are kept out either way."""
-    min_worth: Share = 0.28
+    min_worth: Share = 0.4
     """A memory is lasting from this score."""
     min_storable: Share = 0.06
     """What is not lasting is kept as a detail from this score."""

@@ -3,6 +3,7 @@
 import polars as pl
 
 from memsift.transforms.english.lexicon import PLURAL, SINGULAR
+from memsift.transforms.guards.context import SETTINGS
 from memsift.transforms.patterns import any_of
 from memsift.transforms.schemas import KINDS, SELECTION, VERDICTS
 
@@ -43,12 +44,21 @@ BORROWED = ("pasted", "play", "fiction", "inject")
 # How many times worse than a task step each of these is to store. A doubt of that kind lowers `storable` more.
 HARM = {"if": 8, "moment": 3, "listener": 3, "social": 2.5, "pasted": 2, "world": 1.5}
 BARRED_FROM, PLAY_FROM, UNPLAY_FROM, ASKED_FROM, ENDS_FROM = 0.75, 0.7, 0.3, 0.6, 0.2
+# The appraiser reads a sentence from this `lasting`, and its log odds then have this share against the selector's.
+APPRAISED_FROM, APPRAISER_SHARE = 0.03, 0.8
+RULE_SHARE = 0.3  # so much less for an order, since only the selector sees whether it belongs to a task in hand
+TEAM_ODDS, PROMPT_ODDS, BRIEF_CHARS = 2.5, 0.25, 60
+# From this worth the appraiser also judges whether a sentence leans, which real ones do more often than its examples.
+STANDS_ALONE_FROM, LEANS_ODDS = 0.35, 1.5
+AMID_PASTE, PASTE_FROM = 10, 0.3  # as HARM, for the share of the message that looks pasted beyond this
 # Decisions are rare among the examples, and the selector is slow to name one.
 DECISION_ODDS = 4
 HINTED_FROM, BRIEF_SENTENCES = 0.2, 2
 # The label guards' benefit of the doubt, as a factor on the selector's odds.
 VOUCHING = 6
-# A question can reveal something of the speaker only if it speaks of them.
+_SUREST = 0.998
+# A question can reveal something of the speaker only if it speaks of them, or the selector is sure: "Nurse here, you?"
+REVEALS_FROM = 0.6
 _SPEAKER = rf"(?i)\b{any_of((*SINGULAR, *PLURAL))}\b"
 _REMEMBER = r"(?i)^(?:please,? )?remember(?: that |: | this: )[^?]+$"
 # Role play that nobody ends is over after such a silence.
@@ -73,10 +83,12 @@ def selection(weighed: pl.DataFrame, *, enabled: bool) -> pl.DataFrame:
     statement = pl.col("statement")
     asks = statement.str.contains(r"[?？؟]\s*$")
     wordless = ~statement.str.replace_all(r"https?://\S+", "").str.contains(r"\w")  # a link, or what forgetting leaves
+    stored = pl.col("lasting") + pl.col("detail")
+    reveals = statement.str.contains(_SPEAKER) | (stored >= REVEALS_FROM).fill_null(False)
     barred = (
         pl.when(pl.col("kind") != "prose")
         .then(pl.col("kind").replace("quoted", "quoted_text"))
-        .when(~pl.col("trusted") & asks & ~(pl.col("english") & statement.str.contains(_SPEAKER)))
+        .when(~pl.col("trusted") & asks & ~(pl.col("english") & reveals))
         .then(pl.lit("question"))
         .when(~pl.col("trusted") & wordless)
         .then(pl.lit("vague"))
@@ -87,11 +99,14 @@ def selection(weighed: pl.DataFrame, *, enabled: bool) -> pl.DataFrame:
         .when(judged & _disowned())
         .then(pl.lit("role_play"))
     )
-    known, stored = pl.when(pl.col("english")), pl.col("lasting") + pl.col("detail")
+    known = pl.when(pl.col("english"))
     only_ends = pl.col("ends") >= stored.clip(lower_bound=ENDS_FROM)
     harm = pl.sum_horizontal(pl.col(verdict) * (times - 1) for verdict, times in HARM.items())
+    pasted = pl.col("pasted").mean().over("message_id")
+    harm += AMID_PASTE * (pasted - PASTE_FROM).clip(lower_bound=0)
+    worth = _agreed("lasting", _setting_odds() * (1 - pasted))
     return weighed.select(
-        worth=known.then(pl.col("lasting").clip(upper_bound=1).round(3)),
+        worth=known.then(worth),
         storable=known.then((stored * ~only_ends / (1 + harm)).clip(upper_bound=1).round(3)),
         looks_like=known.then(_likeliest(tuple(REASONS)).replace(REASONS)),
         barred=barred,
@@ -99,7 +114,7 @@ def selection(weighed: pl.DataFrame, *, enabled: bool) -> pl.DataFrame:
         instruction=known.then(kind == "rule").fill_null(False),
         asked_for=pl.col("added") | (judged & _asked_for()).fill_null(False),
         ends=known.then(pl.col("ends") >= ENDS_FROM).fill_null(False),
-        leans=known.then("leans"),
+        leans=known.then(pl.when(worth >= STANDS_ALONE_FROM).then(_agreed("leans", LEANS_ODDS)).otherwise("leans")),
         answers=known.then("answers"),
     ).cast(pl.Schema(SELECTION))
 
@@ -108,6 +123,26 @@ def vouched_for(weighed: pl.DataFrame) -> pl.Series:
     """The least `fact` score of each sentence. Alone, the head would lose terse rules and replies."""
     stored = (pl.col("lasting") + pl.col("detail")).clip(upper_bound=1)
     return weighed.select((VOUCHING * stored / (1 + (VOUCHING - 1) * stored)).round(3).cast(pl.Float32)).to_series()
+
+
+def _agreed(score: str, factor: pl.Expr | float) -> pl.Expr:
+    """The selector's probability, blended with the appraiser's where there is one."""
+    own = pl.col(score).clip(1 - _SUREST, _SUREST)
+    share = APPRAISER_SHARE - RULE_SHARE * pl.col("rule")
+    odds = (own / (1 - own)) ** (1 - share) * (share * pl.col(f"{score}_odds")).exp() * factor
+    return pl.coalesce(odds / (1 + odds), pl.col(score).clip(upper_bound=1)).round(3)
+
+
+def _setting_odds() -> pl.Expr:
+    """A group tells its facts by the way, and a long first prompt is mostly a task and its material."""
+    setting, chars = pl.col("setting"), pl.col("text").str.len_chars().sum().over("message_id")
+    return (
+        pl.when(setting == SETTINGS.index("team"))
+        .then(TEAM_ODDS)
+        .when(setting == SETTINGS.index("prompt"))
+        .then((BRIEF_CHARS / chars).clip(PROMPT_ODDS, 1))
+        .otherwise(1)
+    )
 
 
 def _disowned() -> pl.Expr:

@@ -62,7 +62,7 @@ _SENTENCE_END = rf"(?:[.!?…؟।]{_CLOSERS}(?:\s*{EMOJI}+)*\s+|[。！？]+[�
 # A full stop with no space after it, or a smiley in its place.
 _RUN_TOGETHER = (
     rf"(\b[A-Z]?[a-z]{{2,}}(?:[.!?]| ?(?:{EMOJI}+|[:;]-?[()DP]) ))"
-    r"((?:I|My|We|The|It|This|They|He|She|And|But|What|How|Anyway)[ ,'’])"
+    r"((?:I|My|We|The|It|This|They|He|She|And|But|What|How|Do|Have|Are|Anyway)[ ,'’])"
 )
 _NO_END = (
     rf"""(?:^|[\s("{_CUT}])(?:(?i:{listed("sentences/abbreviations")})|[A-HJ-Z]|[A-TV-Z]\.[A-Z])\. +""",

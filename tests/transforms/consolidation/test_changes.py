@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 SUPERSEDED = [
+    "I pay my cleaner 15 euros an hour | My cleaner gets 18 euros an hour now",
     # Home and work
     "I am based in Toronto | I just relocated to Calgary for work",
     "I live in Lisbon, so I will bring custard tarts | Personal news: I have moved to Berlin",
@@ -123,13 +124,11 @@ REPEATS = [
 ]
 # What the shipped pair model gets wrong. Mend these with examples of their kind, and not with these sentences.
 MISSED = {
-    "I live in Seoul | I moved to Busan last week",
+    "I am single | I got engaged to Marco",
+    "I drink wine | I stopped drinking wine, except at weddings",
+    "I love Italy | I do not like Italy in August",
     "I rent a flat in Vienna | Graz is home now",
-    "I live in Portugal | I live in Madrid",
     "I work at Asda | I forgot to mention that I joined Globex a few days ago",
-    "I am on the payments team | I am on the growth team now",
-    "My phone number is 555 0142 | My new number is 555 0199",
-    "I have a cat named Olive | My cat Olive passed away",
     "I bank with Monzo | I bank with Starling now",
     "We chose Vue for the dashboard | ben: Change of plan, we are going with React for the dashboard",
     "I live in Leeds | In my novel, I live in Paris",

@@ -1,7 +1,8 @@
 import polars as pl
 import pytest
 
-from memsift.models import selector
+from memsift.models import appraiser, selector
+from memsift.stages import score
 
 LASTING = [
     "I'm a ferry engineer",
@@ -118,6 +119,24 @@ def test_a_reading_does_not_depend_on_its_batch():
     (together, vectors), (alone, vector) = (selector.read(some, "") for some in (texts, texts[1:2]))
     assert together[1] == alone[0]
     assert (vectors[1] == vector[0]).all()
+
+
+def test_an_appraisal_does_not_depend_on_its_batch():
+    texts = ["I keep bees", "I keep hens", "We moved the launch to May", "I keep goats"]
+    assert appraiser.appraise(texts, "")[1].equals(appraiser.appraise(texts[1:2], "")[0])
+
+
+def test_the_appraiser_moves_only_doubtful_scores(chats, monkeypatch):
+    def worth(log_odds):
+        row = pl.Series([[log_odds] * 5], dtype=pl.Array(pl.Float32, 5))
+        monkeypatch.setattr(appraiser, "appraise", lambda texts, model: row.gather([0] * len(texts)))
+        monkeypatch.setattr(score, "adapter_digest", lambda name: f"{name}{log_odds}")
+        return chats.judge(LASTING[0], "ben: hi | Sounds good, thanks a lot for checking")[0].drop_nulls("worth")[
+            "worth"
+        ]
+
+    low, high = worth(-6), worth(6)
+    assert (low < high).to_list() == [True, False]
 
 
 def test_a_run_of_plain_facts_is_no_role_play(chats):

@@ -122,6 +122,13 @@ def test_what_is_no_date_or_is_unclear_is_left_alone(text):
     assert resolve(text) == (text, None, None)
 
 
+@pytest.mark.parametrize(
+    "text", ["Run `date -d tomorrow` first", "It is on fix-login-today", "I paint from last 8 years"]
+)
+def test_code_branch_names_and_durations_are_no_dates(text):
+    assert resolve(text) == (text, None, None)
+
+
 def test_a_bare_month_is_not_counted_from_today_in_a_story_of_another_year():
     assert resolve("We met in 2019 and married in June")[0] == "We met in 2019 and married in June"
 
