@@ -8,7 +8,16 @@ import polars as pl
 
 from memsift.transforms.consolidation.candidates import Vectors, candidates, closest
 from memsift.transforms.consolidation.options import ConsolidationOptions
-from memsift.transforms.consolidation.permissions import EARLIER, LATER, Pair, may_repeat, may_replace, points_back
+from memsift.transforms.consolidation.permissions import (
+    CROWDED,
+    EARLIER,
+    LATER,
+    ONE_FACT_CHARS,
+    Pair,
+    may_repeat,
+    may_replace,
+    points_back,
+)
 
 RIVALS_FROM = 0.3
 # Most pairs in a long history both hold, so a change has to be surer there: its odds fall with the crowd, and twice
@@ -51,10 +60,13 @@ def verdicts(drafts: pl.DataFrame, models: Models) -> pl.DataFrame:
     figures = pair.figures()
     new_figure = (figures[0].list.len() > 0) & (figures[1].list.set_difference(figures[0]).list.len() > 0)
     unlikely = (same("day") | (old("type") == "plan")) & ~new_figure
+    # In a long sentence with several figures, the model often takes the wrong one.
+    rambles = (new("crowd") >= CROWDED) & (new("claim").str.len_chars() > ONE_FACT_CHARS)
+    against = doubt ** (1 + unlikely.cast(pl.Int8)) * (1 + rambles.cast(pl.Int8))
     # The facts of one sentence were parted so that each can change alone.
     likeliest = replaces == replaces.max().over(LATER, old("message_id"), old("sentence"))
     replaces, repeats = (
-        _doubted(replaces, doubt ** (1 + unlikely.cast(pl.Int8))),
+        _doubted(replaces, against),
         _doubted(pl.col("repeats"), doubt.sqrt()),
     )
     return pairs.select(

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from memsift.transforms.patterns import ATTACHMENT_NOTE
+
 # "I moved to Rome in 2015" says nothing against where someone lived last year. People are loose about dates, though.
 DATE_SLACK = pl.duration(days=90)
 # From this crowd, only what stands and is one clear fact can be replaced. Of a longer claim, only a part may change.
@@ -72,8 +74,8 @@ def may_repeat(pair: Pair) -> pl.Expr:
     no_new_particular = new("particulars").list.set_difference(old("particulars")).list.len() == 0
     allowed = same("cast", "teller", "event_start", "event_end") & no_new_particular & new("accepted")
     allowed &= (pl.col("likeness") >= REPEAT_LIKENESS) & same("instruction")
-    # Two answers differ by their questions.
-    allowed &= ~(old("claim") + new("claim")).str.contains("?", literal=True)
+    # Two answers differ by their questions, and two photos are two whatever their captions.
+    allowed &= ~(old("claim") + new("claim")).str.contains(rf"\?|{ATTACHMENT_NOTE}")
     allowed &= new("topics").list.set_difference(old("topics")).list.len() <= REPEAT_NEW_TOPICS
     # "Tea to coffee" and "2 cats and 3 dogs" say something else in another order, which the model hardly sees.
     words = [side("gist").str.split(" ").list.sort() for side in (old, new)]

@@ -79,7 +79,7 @@ def past_forms() -> frozenset[str]:
         forms.with_columns(pl.col("value").str.split("/")).explode("value").filter(pl.col("value") != pl.col("base"))
     )
     negated = (f"{verb}n{mark}t" for verb in ("was", "were", "did", "had", "could") for mark in ("'", ""))
-    return frozenset((*forms["value"], *negated, "were", "been", "quit", "read", "put", "hit", "cut", "hurt"))
+    return frozenset((*forms["value"], *negated, "was", "were", "been", "quit", "read", "put", "hit", "cut", "hurt"))
 
 
 @cache

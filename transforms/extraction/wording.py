@@ -61,6 +61,8 @@ def with_bodies(facts: pl.DataFrame) -> pl.DataFrame:
     return facts.with_columns(
         body=pl.when("trusted").then(statement).otherwise(pl.coalesce(body, "told", CLAIM, statement)),
         claim=pl.when(unmerged).then(statement).otherwise(pl.coalesce(CLAIM, statement)),
+        # The same "yes" to two questions is no repeat.
+        gist=pl.concat_str(pl.when(unmerged).then(statement.str.to_lowercase()), "gist", ignore_nulls=True),
         quote=pl.col("told").is_null() & ~pl.col("trusted"),
         reported=pl.when(dates_it).then(pl.col("reported").shift()).otherwise("reported").fill_null(False),
         source_message_ids=pl.concat_list(

@@ -289,3 +289,9 @@ def test_a_sentence_that_is_no_memory_can_end_one(chats, ending):
     result = chats.fold(*chats.judge(chat))
     assert result.memories.select("status", "superseded_by").rows() == [("superseded", None)]
     assert result.changes.select("message_id", "applied").rows() == [(f"{chat}/1", True)]
+
+
+def test_the_same_answer_to_two_questions_is_no_repeat(chats):
+    chat = "ben: Is your car electric? | Yes | ben: Is your flat rented? | Yes"
+    texts = chats.fold(*chats.all_kept(chat)).memories["text"]
+    assert texts.str.contains('answered: "Yes"').sum() == 2

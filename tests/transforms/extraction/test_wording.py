@@ -19,7 +19,7 @@ REWRITES = {
     "i dont drink": "Ana doesn't drink",
     "I might switch to a 4-day week": "Ana might switch to a 4-day week",
     "I usually read before bed": "Ana usually reads before bed",
-    "My favourite is a thriller I read on a ferry and loved": "Ana's favourite is a thriller they read on a ferry and loved",
+    "A thriller I read and loved is Rebecca": "A thriller Ana read and loved is Rebecca",
     "I quit smoking": "Ana quit smoking",
     "I vlog on weekends": "Ana vlogs on weekends",
     "I run, swim and cycle": "Ana runs, swims and cycles",

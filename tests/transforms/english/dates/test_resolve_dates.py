@@ -46,6 +46,8 @@ def table(text):
     I left on the 20th             | I left on Jan 20, 2026                       | 2026-01-20 | 2026-01-20
     I'll quit on Friday            | I'll quit on Friday, Feb 13, 2026            | 2026-02-13 | 2026-02-13
     I quit on Friday               | I quit on Friday, Feb 6, 2026                | 2026-02-06 | 2026-02-06
+    My exam was on Friday          | My exam was on Friday, Feb 6, 2026           | 2026-02-06 | 2026-02-06
+    It was on October 9            | It was on October 9, 2025                    | 2025-10-09 | 2025-10-09
     I booked it for Friday         | I booked it for Friday, Feb 13, 2026         | 2026-02-13 | 2026-02-13
     I left last nite               | I left on the night of Feb 10, 2026          | 2026-02-10 | 2026-02-10
     I left two Fridays ago         | I left on Friday, Jan 30, 2026               | 2026-01-30 | 2026-01-30
