@@ -30,7 +30,7 @@ gate: install  ## Fail if the demo's recall is too low, its memories poor, or it
 bench: install  ## Measure speed and memory; ONLY="speed ingest" picks some
 	$(BIN)/python -m benchmarks $(ONLY)
 
-fit: install  ## Fit the shipped models again; ONLY="selector" picks some. It needs spaCy's en_core_web_lg
+fit: install  ## Fit the shipped models again; ONLY="selector appraiser" picks some. It needs spaCy's en_core_web_lg
 	$(BIN)/pip install --quiet --constraint constraints.txt 'peft>=0.17' 'spacy>=3.8,<3.9'
 	$(BIN)/python -m training $(ONLY)
 

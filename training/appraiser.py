@@ -77,7 +77,8 @@ def fit(output: Path, epochs: int) -> None:
     seen = [each for each in examples if zlib.crc32(each.text.encode()) % HELD_OUT_ONE_IN]
     taught = grades.graded_by(grades.trained_teacher(seen, rng), grades.ungraded(seen, TAUGHT, rng))
     network = Network()
-    lora.go_on_from(network, data.ROOT / "weights" / f"{SELECTOR}.safetensors")
+    selector = output.with_stem(SELECTOR)
+    lora.go_on_from(network, selector if selector.exists() else data.ROOT / "weights" / selector.name)
 
     def quality() -> str:
         worth = torch.cat([network(batch)[:, 0] for batch in lora.batches(unseen, BATCH_ROWS)]).sigmoid()

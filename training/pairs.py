@@ -90,14 +90,10 @@ class Course:
     def epochs(self, taught: list[Lesson], count: int) -> list[list[Lesson]]:
         """For each epoch, a fresh mix of all kinds of pair."""
         unchanged, sample = list(map(_lesson, histories(self.vectors))), self.rng.sample
-        return [
-            list(
-                map(
-                    self._padded, self.labelled(WRITTEN, FACETS) + sample(taught, TAUGHT) + sample(unchanged, HISTORIES)
-                )
-            )
-            for _ in range(count)
-        ]
+        mixes = (
+            self.labelled(WRITTEN, FACETS) + sample(taught, TAUGHT) + sample(unchanged, HISTORIES) for _ in range(count)
+        )
+        return [list(map(self._padded, mix)) for mix in mixes]
 
     def _padded(self, lesson: Lesson) -> Lesson:
         """Padding hardly moves a vector, so it is not worth encoding again."""

@@ -96,10 +96,9 @@ def score(
     gists = readings(root, around["read"].drop_nulls(), settings, advance).struct.field("gist")
     weights = around.select(SENTENCE).hstack(selector.weigh(gists, around))
     weights = weights.hstack(around["read", "setting"]).filter(around["read"].is_not_null() & ~around["by_assistant"])
-    weights = _with_appraisals(root, weights, settings).drop("read")
     weighed = guarded.with_columns(replies=pl.col("question").is_not_null(), added=added)
     weighed = weighed.drop("question", "detail").join(weights, on=SENTENCE, how="left", maintain_order="left")
-    weighed = without_unannounced_fiction(weighed)
+    weighed = _with_appraisals(root, without_unannounced_fiction(weighed), settings)
     labelled = _with_labels(root, guarded, settings)
     if settings.scorer.backend == "head" and not settings.scorer.head:  # a team's own head has the last word
         fact = pl.col("fact")
@@ -117,7 +116,9 @@ def _with_appraisals(root: Path, weights: pl.DataFrame, settings: Settings) -> p
         return weights.with_columns(lasting_odds=pl.lit(None, pl.Float32), leans_odds=pl.lit(None, pl.Float32))
     cache = Cache(root, f"appraisals-{adapter_digest(appraiser.APPRAISER)}")
     found = cache.through(texts, lambda unknown: appraiser.appraise(unknown, settings.encoder.model))
-    weights = weights.join(pl.DataFrame({"read": texts, "appraisal": found}), on="read", how="left")
+    weights = weights.join(
+        pl.DataFrame({"read": texts, "appraisal": found}), on="read", how="left", maintain_order="left"
+    )
     doubtful = pl.when(pl.col("lasting") >= APPRAISED_FROM)
     return weights.with_columns(
         lasting_odds=doubtful.then(both.get("setting")), leans_odds=doubtful.then(both.get(len(SETTINGS)))

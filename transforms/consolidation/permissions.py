@@ -54,8 +54,6 @@ def may_replace(pair: Pair) -> pl.Expr:
     by_holder = same("holder") & ~(own_word & (new("trust") == "hearsay") & ~overlap("subject_person_ids"))
     by_holder &= ~(about_others & ~overlap("subject_person_ids") & ~overlap("topics"))
     by_holder &= same("speaker_id") | (old("trust") == "hearsay")
-    # People may correct what they said themselves, whoever it was about.
-    by_holder |= same("speaker_id") & old("personal") & overlap("topics")
     # What is the team's, any member may change. "We" is as often a household, so the two must name one thing.
     common = ~old("personal") & ~new("personal") & overlap("topics") & (old("type") != "event")
     common &= (old("type") != "preference") | old("instruction")

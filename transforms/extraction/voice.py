@@ -239,7 +239,8 @@ def _with_verbs(words: pl.DataFrame) -> pl.DataFrame:
     words = words.with_columns(own_verb=own_verb, agrees=own_verb | further, as_they=as_they)
 
     # "I read" is a past unless it tells of a habit.
-    past = is_past(LOWER) & ~(third_person(LOWER).is_not_null() & ~anywhere(CLASS == "past") & pl.col("habit"))
+    in_story = following((CLASS == "past") & after_and, CLASS.is_in(VERBS)).fill_null(False)
+    past = is_past(LOWER) & ~(third_person(LOWER).is_not_null() & (CLASS != "past") & ~in_story & pl.col("habit"))
     stays = past | LOWER.str.contains(_UNCHANGING) | (CLASS.is_in(["past", "modal"]) & third_person(LOWER).is_null())
     regular = pl.when(CLASS == "present", ~is_known(LOWER)).then(LOWER.str.extract(r"^[a-z]*[^sxzhy\W]$", 0) + "s")
     after_name = pl.coalesce(

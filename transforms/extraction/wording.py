@@ -62,7 +62,9 @@ def with_bodies(facts: pl.DataFrame) -> pl.DataFrame:
         body=pl.when("trusted").then(statement).otherwise(pl.coalesce(body, "told", CLAIM, statement)),
         claim=pl.when(unmerged).then(statement).otherwise(pl.coalesce(CLAIM, statement)),
         # The same "yes" to two questions is no repeat.
-        gist=pl.concat_str(pl.when(unmerged).then(statement.str.to_lowercase()), "gist", ignore_nulls=True),
+        gist=pl.when(unmerged)
+        .then(statement.str.to_lowercase().str.extract_all(r"\w+").list.join(" "))
+        .otherwise("gist"),
         quote=pl.col("told").is_null() & ~pl.col("trusted"),
         reported=pl.when(dates_it).then(pl.col("reported").shift()).otherwise("reported").fill_null(False),
         source_message_ids=pl.concat_list(

@@ -51,7 +51,7 @@ def surroundings(guarded: pl.DataFrame) -> pl.DataFrame:
             same_speaker=pl.when("opens").then(same_as_previous("part_id", "speaker")).forward_fill(),
         )
     )
-    start, end = pl.col("start"), pl.col("end")
+    start, end, everyone = pl.col("start"), pl.col("end"), pl.col("people").max().over("part_id")
     ending = pl.when(assistant & pl.col("answered")).then(pl.col("text").str.tail(200)).str.extract(ASSISTANT_ENDING, 0)
     read = pl.when(passed).then(pl.col("statement").str.head(READ_CHARS)).otherwise(ending.str.strip_chars())
     stretches = (
@@ -76,9 +76,7 @@ def surroundings(guarded: pl.DataFrame) -> pl.DataFrame:
         **bounds,
         read=read,
         by_assistant=assistant,
-        setting=pl.when(pl.col("people") > 1)
-        .then((pl.col("people") == 2).cast(pl.Int8))
-        .otherwise(2 + (start > pl.col("part_start"))),
+        setting=pl.when(everyone > 1).then((everyone == 2).cast(pl.Int8)).otherwise(2 + (start > pl.col("part_start"))),
         unread=read.is_null(),
         with_assistant=assistant.any().over("part_id"),
         among_people=pl.col("people") > 1,

@@ -75,12 +75,12 @@ def _neighbours(sentences: pl.DataFrame) -> pl.DataFrame:
 
 def _particular() -> str:
     """A name, a number or a day: a new one makes a restatement a correction."""
-    return rf"\s\p{{Lu}}\p{{L}}+|\d+|\b(?i:{listed('guards/echo_particulars')})\b"
+    return rf"\s@?\p{{Lu}}\p{{L}}+|\S*\d\S*|\b(?i:{listed('guards/echo_particulars')})\b"
 
 
 def _words(text: pl.Expr) -> pl.Expr:
     plain = tokens(text.str.to_lowercase().str.replace_all("’", "'")).list.eval(pl.element().str.strip_chars())
-    return plain.list.filter(pl.element().str.contains(r"\d|^\w\w"))
+    return plain.list.filter(pl.element().str.contains(r"\d|\w\w"))
 
 
 def _stems(text: pl.Expr) -> pl.Expr:

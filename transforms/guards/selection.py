@@ -104,7 +104,7 @@ def selection(weighed: pl.DataFrame, *, enabled: bool) -> pl.DataFrame:
     harm = pl.sum_horizontal(pl.col(verdict) * (times - 1) for verdict, times in HARM.items())
     pasted = pl.col("pasted").mean().over("message_id")
     harm += AMID_PASTE * (pasted - PASTE_FROM).clip(lower_bound=0)
-    worth = _agreed("lasting", _setting_odds() * (1 - pasted))
+    worth = _agreed("lasting", _setting_odds() * (1 - pasted)) * ~only_ends
     return weighed.select(
         worth=known.then(worth),
         storable=known.then((stored * ~only_ends / (1 + harm)).clip(upper_bound=1).round(3)),

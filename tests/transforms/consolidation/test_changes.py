@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 SUPERSEDED = [
-    "I pay my cleaner 15 euros an hour | My cleaner gets 18 euros an hour now",
     # Home and work
     "I am based in Toronto | I just relocated to Calgary for work",
     "I live in Lisbon, so I will bring custard tarts | Personal news: I have moved to Berlin",

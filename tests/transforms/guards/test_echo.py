@@ -72,3 +72,15 @@ def test_an_echo_never_crosses_parts():
 
 def test_no_sentences():
     assert echoes() == []
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ("ana: The rent is $900 a month.", "ben: So you said the rent is $950 a month"),
+        ("ana: Soon @Dov owns the deploy.", "ben: Soon @Cat owns the deploy"),
+        ("ana: Dov owns the deploy.", "ben: So you said nobody owns the deploy"),
+    ],
+)
+def test_another_amount_or_mention_or_a_denial_is_no_echo(lines):
+    assert not echoes(*lines)[-1]
