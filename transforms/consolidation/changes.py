@@ -9,14 +9,13 @@ import polars as pl
 from memsift.transforms.consolidation.candidates import Vectors, candidates, closest
 from memsift.transforms.consolidation.options import ConsolidationOptions
 from memsift.transforms.consolidation.permissions import (
-    CROWDED,
     EARLIER,
     LATER,
-    ONE_FACT_CHARS,
     Pair,
     may_repeat,
     may_replace,
     points_back,
+    rambles,
 )
 
 RIVALS_FROM = 0.3
@@ -60,9 +59,7 @@ def verdicts(drafts: pl.DataFrame, models: Models) -> pl.DataFrame:
     figures = pair.figures()
     new_figure = (figures[0].list.len() > 0) & (figures[1].list.set_difference(figures[0]).list.len() > 0)
     unlikely = (same("day") | (old("type") == "plan")) & ~new_figure
-    # In a long sentence with several figures, the model often takes the wrong one.
-    rambles = (new("crowd") >= CROWDED) & (new("claim").str.len_chars() > ONE_FACT_CHARS)
-    against = doubt ** (1 + unlikely.cast(pl.Int8)) * (1 + rambles.cast(pl.Int8))
+    against = doubt ** (1 + unlikely.cast(pl.Int8)) * (1 + rambles(pair).cast(pl.Int8))
     # The facts of one sentence were parted so that each can change alone.
     likeliest = replaces == replaces.max().over(LATER, old("message_id"), old("sentence"))
     replaces, repeats = (

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from memsift.transforms.english.clauses import topic
 from memsift.transforms.patterns import ATTACHMENT_NOTE
 
 # "I moved to Rome in 2015" says nothing against where someone lived last year. People are loose about dates, though.
@@ -46,6 +47,11 @@ def points_back(pair: Pair) -> pl.Expr:
     )
 
 
+def rambles(pair: Pair) -> pl.Expr:
+    """Whether the later claim is long, in a long history. The model then often compares the wrong figure."""
+    return (pair.new("crowd") >= CROWDED) & (pair.new("claim").str.len_chars() > ONE_FACT_CHARS)
+
+
 def may_replace(pair: Pair) -> pl.Expr:
     """Whether the later draft's speaker and time give it the right, and both are clear enough."""
     old, new, same, overlap = pair.old, pair.new, pair.same, pair.overlap
@@ -54,6 +60,10 @@ def may_replace(pair: Pair) -> pl.Expr:
     by_holder = same("holder") & ~(own_word & (new("trust") == "hearsay") & ~overlap("subject_person_ids"))
     by_holder &= ~(about_others & ~overlap("subject_person_ids") & ~overlap("topics"))
     by_holder &= same("speaker_id") | (old("trust") == "hearsay")
+    # "My cat has died" is no hearsay against the same speaker's "I have a cat".
+    by_holder |= same("speaker_id") & old("topics").list.contains(
+        topic(new("gist").str.extract(r"^my (\w+)"))
+    ).fill_null(False)
     # What is the team's, any member may change. "We" is as often a household, so the two must name one thing.
     common = ~old("personal") & ~new("personal") & overlap("topics") & (old("type") != "event")
     common &= (old("type") != "preference") | old("instruction")
@@ -63,7 +73,7 @@ def may_replace(pair: Pair) -> pl.Expr:
     stands = ((old("tier") == "lasting") | (old("type") == "task")) & (old("claim").str.len_chars() <= ONE_FACT_CHARS)
     allowed &= (new("crowd") < CROWDED) | (stands & ~old("leans") & (~new("leans") | new("ends")))
     allowed &= ~new("leans") | new("ends") | overlap("topics") | (LATER - EARLIER == 1)
-    return allowed
+    return allowed & (~rambles(pair) | overlap("topics"))
 
 
 def may_repeat(pair: Pair) -> pl.Expr:

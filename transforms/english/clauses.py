@@ -22,6 +22,11 @@ _SYMBOLS = ("+", "#", "%", "<", ">")  # C++ is not C#
 _FULL_FORMS = {"i'm": "i am", "im": "i am", "i've": "i have", "ive": "i have", "we're": "we are", "we've": "we have"}
 
 
+def topic(noun: pl.Expr) -> pl.Expr:
+    """A noun in lower case as it stands in `topics`."""
+    return noun.str.strip_suffix("s").str.head(6)
+
+
 def clauses(words: pl.DataFrame) -> pl.DataFrame:
     """The columns of CLAUSES for each `unit`."""
     lower, is_word = WRITTEN.str.to_lowercase(), pl.col("is_word")
@@ -45,7 +50,7 @@ def clauses(words: pl.DataFrame) -> pl.DataFrame:
         shared=LOWER.is_in([*PLURAL, "let"]).any(),
         past=(CLASS.filter(CLASS.is_in(VERBS)).first() == "past").fill_null(False),
         negated=LOWER.str.contains(NEGATION).any(),
-        topics=lower.str.strip_suffix("s").str.head(6).filter(is_word & (CLASS.is_in(NOUNS) | PERSON)).unique().sort(),
+        topics=topic(lower).filter(is_word & (CLASS.is_in(NOUNS) | PERSON)).unique().sort(),
         particulars=pl.col("particular").drop_nulls().unique(maintain_order=True),
         gist=lower.str.replace("’", "'").replace(_FULL_FORMS).filter(is_word | symbol).str.join(" "),
         as_own=joined(pl.col("own")).str.replace("^I['’]s ", "My "),
