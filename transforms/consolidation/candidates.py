@@ -13,7 +13,7 @@ LOOK_BACK, BLOCK = 1536, 512
 # Whole numbers multiply exactly, so a likeness does not depend on the rows beside it.
 STEPS = 512
 # The more that someone has said, the likelier it is that two statements are alike by chance.
-LEAST_LIKENESS, LIKENESS_PER_TENFOLD = 0.1, 0.16
+LEAST_LIKENESS, LIKENESS_PER_TENFOLD = 0.1, 0.135
 
 Vectors = NDArray[np.float32]
 

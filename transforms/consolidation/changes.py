@@ -9,13 +9,14 @@ import polars as pl
 from memsift.transforms.consolidation.candidates import Vectors, candidates, closest
 from memsift.transforms.consolidation.options import ConsolidationOptions
 from memsift.transforms.consolidation.permissions import (
+    CROWDED,
     EARLIER,
     LATER,
+    ONE_FACT_CHARS,
     Pair,
     may_repeat,
     may_replace,
     points_back,
-    rambles,
 )
 
 RIVALS_FROM = 0.3
@@ -55,11 +56,14 @@ def verdicts(drafts: pl.DataFrame, models: Models) -> pl.DataFrame:
     pairs = pairs.hstack(models.relate(pairs.select("likeness", first=worded(old), then=worded(new))))
     replaces = pl.col("replaces")
     pairs = pairs.with_columns(replaces=pl.when(points_back(pair)).then(1).otherwise(replaces).clip(upper_bound=0.999))
-    doubt = (pl.max_horizontal(new("crowd"), new("position")).clip(CROWD_FROM, CROWD_UP_TO) / CROWD_FROM) ** CROWD_POWER
+    history = pl.max_horizontal(new("crowd"), new("position"))
+    doubt = (history.clip(CROWD_FROM, CROWD_UP_TO) / CROWD_FROM) ** CROWD_POWER
     figures = pair.figures()
     new_figure = (figures[0].list.len() > 0) & (figures[1].list.set_difference(figures[0]).list.len() > 0)
     unlikely = (same("day") | (old("type") == "plan")) & ~new_figure
-    against = doubt ** (1 + unlikely.cast(pl.Int8)) * (1 + rambles(pair).cast(pl.Int8))
+    # In a long sentence with several figures, the model often compares the wrong one.
+    rambles = (history >= CROWDED) & (new("claim").str.len_chars() > ONE_FACT_CHARS)
+    against = doubt ** (1 + unlikely.cast(pl.Int8)) * (1 + rambles.cast(pl.Int8))
     # The facts of one sentence were parted so that each can change alone.
     likeliest = replaces == replaces.max().over(LATER, old("message_id"), old("sentence"))
     replaces, repeats = (

@@ -47,11 +47,6 @@ def points_back(pair: Pair) -> pl.Expr:
     )
 
 
-def rambles(pair: Pair) -> pl.Expr:
-    """Whether the later claim is long, in a long history. The model then often compares the wrong figure."""
-    return (pair.new("crowd") >= CROWDED) & (pair.new("claim").str.len_chars() > ONE_FACT_CHARS)
-
-
 def may_replace(pair: Pair) -> pl.Expr:
     """Whether the later draft's speaker and time give it the right, and both are clear enough."""
     old, new, same, overlap = pair.old, pair.new, pair.same, pair.overlap
@@ -73,7 +68,7 @@ def may_replace(pair: Pair) -> pl.Expr:
     stands = ((old("tier") == "lasting") | (old("type") == "task")) & (old("claim").str.len_chars() <= ONE_FACT_CHARS)
     allowed &= (new("crowd") < CROWDED) | (stands & ~old("leans") & (~new("leans") | new("ends")))
     allowed &= ~new("leans") | new("ends") | overlap("topics") | (LATER - EARLIER == 1)
-    return allowed & (~rambles(pair) | overlap("topics"))
+    return allowed
 
 
 def may_repeat(pair: Pair) -> pl.Expr:
