@@ -80,7 +80,7 @@ def _without_asides(words: pl.DataFrame) -> pl.DataFrame:
     # "I don't think" and "if" change what follows them, and a verb must not lose its subject.
     turned = (pl.col("turned") > pl.col("pause")).fill_null(False) | latest(LOWER == "if", IS_WORD).fill_null(False)
     beheaded = CLASS.is_in(["present", "past"]) & back(IS_WORD) & ~pl.col("speakers")
-    beheaded |= LOWER.is_in(SECOND_PERSON) & back(LOWER.is_in(AUXILIARIES))  # "Have you tried" is no "you tried"
+    beheaded |= LOWER.is_in(SECOND_PERSON) & back(LOWER.is_in(AUXILIARIES))  # "Did you win" is no "you win"
     literal = WRITTEN.str.contains(_CODE) | pl.col("literal")
     joint = ~IS_WORD | CLASS.is_in(["conjunction", "subordinator", "other"]) | (LOWER == "that")
     # With no pause, only a word or two can be a greeting.

@@ -167,7 +167,7 @@ def _is_duration(sentence: Sentence, mention: Mention) -> bool:
     """Whether "in 3 days" says how long something takes or has been, rather than when."""
     start, end = mention.start, mention.end
     if (sentence.word(start - 1), sentence.words[start]) == ("from", "last") and sentence.word(start + 1).isdigit():
-        return True  # in Indian English, "from last 8 years" is "for 8 years"
+        return True  # in Indian English, "from last 3 months" is "for 3 months"
     if sentence.words[start] not in ("in", "within") or sentence.words[end - 1] in ("time", "now", *_DAYS):
         return False
     before = sentence.words[max(start - 7, 0) : start]

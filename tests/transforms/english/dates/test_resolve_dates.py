@@ -125,7 +125,7 @@ def test_what_is_no_date_or_is_unclear_is_left_alone(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["Run `date -d tomorrow` first", "It is on fix-login-today", "I paint from last 8 years"]
+    "text", ["Run `date -d tomorrow` first", "It is on fix-login-today", "I swim from last 3 months"]
 )
 def test_code_branch_names_and_durations_are_no_dates(text):
     assert resolve(text) == (text, None, None)
