@@ -84,7 +84,9 @@ class _Graph:
         same_side = self.op("Equal", *(self.op("Unsqueeze", side, self.constant([axis])) for axis in (1, 2)))
         across = self.op("Where", same_side, self.constant(np.float32(-1)), likeness)
         passed = self.op(
-            "Greater", self.op("ReduceMax", across, self.constant([-1])), self.constant(np.float32(ECHO_STEPS))
+            "Greater",
+            self.op("ReduceMax", across, self.constant([-1])),
+            self.constant(np.array(ECHO_STEPS, np.float32)),
         )
         return self.op("ReduceSum", self.op("Cast", passed, to=TensorProto.INT64), self.constant([-1]), keepdims=0)
 

@@ -2,8 +2,9 @@
 
 import polars as pl
 
-from memsift.transforms.consolidation.changes import EARLIER, LATER, settle_changes
+from memsift.transforms.consolidation.changes import settle_changes
 from memsift.transforms.consolidation.options import ConsolidationOptions
+from memsift.transforms.consolidation.permissions import EARLIER, LATER
 from memsift.transforms.ids import digest
 from memsift.transforms.outcomes import SENTENCE
 from memsift.transforms.schemas import TIME, Columns
