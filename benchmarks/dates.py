@@ -20,7 +20,9 @@ import polars as pl
 from dateparser.date import DateDataParser
 from dateparser.search import search_dates
 
-from memsift.transforms.english.dates import find_period, resolve_dates
+from memsift.models.encoder import EncoderOptions
+from memsift.models.selector import tagger
+from memsift.transforms.english.dates import resolve_dates
 from memsift.transforms.english.dates.periods import holding
 
 Case = dict[str, str]
@@ -28,7 +30,8 @@ Range = tuple[date, date] | None
 
 # "In two months" names a month, not a day, so a range of up to this many days that holds the expected day is right.
 COARSE_DAYS = {"week": 7, "fortnight": 7, "month": 31, "year": 366}
-TIMED_ROWS = 20_000
+TIMED_ROWS = 5_000
+RESOLVE = partial(resolve_dates, timezone="UTC", tag=tagger(EncoderOptions().model))
 
 
 def is_right(case: Case, found: Range) -> bool:
@@ -50,7 +53,7 @@ def as_frame(cases: list[Case]) -> pl.DataFrame:
 
 def ours(cases: list[Case]) -> list[Range]:
     """The resolver's range for each whole sentence."""
-    resolved = resolve_dates(as_frame(cases), column="text", timezone="UTC")
+    resolved = RESOLVE(as_frame(cases))
     return [(start, end) if start else None for start, end in resolved.select("event_start", "event_end").rows()]
 
 
@@ -68,12 +71,11 @@ def dateparser_range(case: Case, *, search: bool) -> Range:
     return (day, day) if is_right(case, (day, day)) else (period.start, period.end)
 
 
-def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+def seconds(work: Callable[[], object]) -> float:
     """CPU time for one call."""
     began = time.process_time()
-    for _ in range(repeats):
-        work()
-    return (time.process_time() - began) / repeats
+    work()
+    return time.process_time() - began
 
 
 def print_scores(cases: list[Case]) -> None:
@@ -92,17 +94,15 @@ def print_scores(cases: list[Case]) -> None:
 
 
 def print_speeds(cases: list[Case]) -> None:
-    """Rates on rows that all differ, so that none is answered from another."""
+    """Rates on rows that all differ. Ours includes tagging them, which a run has done already."""
     dated = as_frame(cases).sample(TIMED_ROWS, with_replacement=True, seed=0)
     dated = dated.with_columns(pl.col("sent_at") + pl.duration(hours=pl.int_range(pl.len())))
     for every in (10, 1):
         text = pl.when(pl.int_range(pl.len()) % every == 0).then("text").otherwise(pl.lit("We chose blue for the logo"))
-        cost = seconds(partial(resolve_dates, dated.with_columns(text=text), column="text", timezone="UTC"))
+        cost = seconds(partial(RESOLVE, dated.with_columns(text=text)))
         print(f"memsift, a date in 1 sentence of {every}: {TIMED_ROWS / cost:,.0f} sentences/s")
     cost = seconds(lambda: [dateparser_range(case, search=True) for case in cases])
     print(f"dateparser, a date in every sentence: {len(cases) / cost:,.0f} sentences/s")
-    for query in ("What does Ana like to cook?", "What did Ana cook in the first week of October 2023?"):
-        print(f"find_period({query!r}): {seconds(partial(find_period, query, date(2026, 2, 11)), 2000) * 1e6:.0f} µs")
 
 
 if __name__ == "__main__":

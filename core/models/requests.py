@@ -16,7 +16,8 @@ from safetensors import safe_open
 from memsift import data
 from memsift.models.adapter import softmax
 from memsift.models.encoder import Vectors
-from memsift.transforms.search.intent import Intent, Word, wording
+from memsift.transforms.english.parsing import Word
+from memsift.transforms.search.intent import Intent, wording
 
 WEIGHTS = "weights/requests.safetensors"
 USUAL_WORDS = 25  # a request of more is most often a task that brings its own material

@@ -13,6 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from memsift.models.adapter import read_adapter, softmax
+from memsift.transforms.english.parsing import Tagger
 from memsift.transforms.english.tags import MARKS, TAGS, WORD_CLASS, WORD_CLASSES
 from memsift.transforms.guards.context import CUES, STRETCHES
 from memsift.transforms.schemas import KINDS, SIGNS, VERDICTS
@@ -63,6 +64,17 @@ def read(texts: Sequence[str], configured_encoder: str) -> tuple[pl.Series, NDAr
     tags = pieces.group_by("row", maintain_order=True).agg(tags=pl.struct(pl.exclude("real")).filter("real"))["tags"]
     readings = pl.DataFrame({"gist": gists.view(np.int16), "tags": tags.cast(TAGS)})
     return readings.to_struct(), vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def tagger(configured_encoder: str) -> Tagger:
+    """Tags texts that are not stored, such as queries. It loads the model only if there is one."""
+
+    def tag(texts: pl.Series) -> pl.Series:
+        return (
+            read(texts.to_list(), configured_encoder)[0].struct.field("tags") if len(texts) else pl.Series(dtype=TAGS)
+        )
+
+    return tag
 
 
 def weigh(gists: pl.Series, around: pl.DataFrame) -> pl.DataFrame:

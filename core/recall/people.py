@@ -10,8 +10,8 @@ import polars as pl
 from memsift.data import words
 from memsift.errors import MemsiftError
 from memsift.records import Person
+from memsift.transforms.english.parsing import Word
 from memsift.transforms.search.documents import source_key
-from memsift.transforms.search.intent import Word
 
 LONGEST_NAME = 4  # words
 SHORTEST_ID = 6

@@ -15,6 +15,7 @@ import polars as pl
 from memsift.models.calibration import Calibration, calibration
 from memsift.models.encoder import Prompts, Vectors, load_encoder, search_prompts
 from memsift.models.requests import classify
+from memsift.models.selector import tagger
 from memsift.recall.filters import during, involving, scope_condition, search_conditions
 from memsift.recall.people import Roster, source_keys
 from memsift.records import Filters, Memory, Person
@@ -22,10 +23,11 @@ from memsift.settings import Settings, as_built
 from memsift.stages.score import base_encoder
 from memsift.store.snapshot import Snapshot, among
 from memsift.transforms.english.dates import find_period
+from memsift.transforms.english.parsing import Word
 from memsift.transforms.schemas import MEMORIES
 from memsift.transforms.search import intent as wording
 from memsift.transforms.search.documents import FEATURES
-from memsift.transforms.search.intent import Intent, Word
+from memsift.transforms.search.intent import Intent
 from memsift.transforms.search.ranking import Asker, Query, ordered, rank
 from memsift.transforms.search.terms import related_terms, terms
 
@@ -144,7 +146,7 @@ class Searcher:
     def _understand(
         self, text: str, summary: str, scope: Scope, asker: str | None, today: date
     ) -> tuple[Query, Vectors, list[str]]:
-        words, summary_words = wording.read_words([text, summary])
+        words, summary_words = wording.read_words([text, summary], tagger(self.settings.encoder.model))
         named, first_person = _people_named(words, scope.roster)
         intent, vector = self._read(words, first_person, summary)
         oneself = scope.roster.asking(asker) if asker else []
@@ -167,7 +169,7 @@ class Searcher:
         # One common word, however surely found, says less than a query that is found in full.
         total = max(sum(weights[term] for term in kept), LEAST_QUERY_WEIGHT * scope.rarity(""))
 
-        period = find_period(text, today)
+        period = find_period(words, today)
         query = Query(
             terms={term: weights[term] / total for term in kept},
             person_ids=_ids(people),

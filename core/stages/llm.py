@@ -6,14 +6,17 @@ hold for a whole run, and the key stays on one machine.
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 
 import polars as pl
 
 from memsift.models.llm import CHARS_PER_TOKEN, DECLINED, INVALID, Endpoint, Failure
+from memsift.models.selector import tagger
 from memsift.settings import Settings, fingerprint
 from memsift.stages.progress import Progress
 from memsift.store.cache import Cache, caches
 from memsift.store.snapshot import Snapshot, among
+from memsift.transforms.english.dates import resolve_dates
 from memsift.transforms.ids import digest
 from memsift.transforms.llm.carry import carry_over
 from memsift.transforms.llm.drafts import PLACE, as_drafts, to_drafts
@@ -67,6 +70,7 @@ class LlmExtractor:
         self._cache = Cache(store.root, f"{REPLY_CACHE}-{model_identity(settings)}")
         # Rows without proposals, which are erased with their messages as replies are.
         self._declined = {why: Cache(store.root, f"{self._cache.folder.name}-{why.cause}") for why in DECLINED}
+        self._resolve = partial(resolve_dates, timezone=settings.time.zone, tag=tagger(settings.encoder.model))
         self._endpoint = Endpoint(settings.llm, INSTRUCTIONS, SCHEMA) if ask else None
 
     def extract(self, gated: pl.DataFrame) -> pl.DataFrame:
@@ -82,7 +86,7 @@ class LlmExtractor:
 
         replies = prompts.join(self._replies(prompts), on="key", maintain_order="left")
         proposals = replies.filter(pl.col("value").list.len() > 0).select("window", "value").explode("value")
-        drafts, rejected = to_drafts(proposals.unnest("value"), windows, zone)
+        drafts, rejected = to_drafts(proposals.unnest("value"), windows, self._resolve)
         self.usage.rejected += rejected
 
         unanswered = missing.join(replies, on="key", how="anti")
@@ -149,7 +153,7 @@ class LlmExtractor:
         # By message, since erasing one moves another into the part before.
         drafts = self.store.read("drafts", among("message_id", waiting["message_id"]))
         before = self.store.read("decisions", among("part_id", drafts["part_id"].unique()))
-        return carry_over(drafts, before, gated, waiting, self.settings.time.zone)
+        return carry_over(drafts, before, gated, waiting, self._resolve)
 
 
 def erase_replies(store: Snapshot, secrets: SecretOptions) -> None:

@@ -2,15 +2,19 @@
 
 import json
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memsift.models.encoder import EncoderOptions
+from memsift.models.selector import tagger
 from memsift.settings import Settings
 from memsift.stages.guard import guard
 from memsift.stages.split import split
+from memsift.transforms.english.dates import resolve_dates
 from memsift.transforms.llm.drafts import to_drafts
 from memsift.transforms.llm.prompt import read_reply
 from memsift.transforms.llm.windows import cut_windows
@@ -19,6 +23,8 @@ from memsift.transforms.secrets.masking import SecretOptions
 
 SAID = datetime(2026, 2, 11, 12, tzinfo=UTC)
 NAMES = {"david": "David Cramer", "ana": "Ana", "will": "Will"}
+
+RESOLVE = partial(resolve_dates, timezone="UTC", tag=tagger(EncoderOptions().model))
 
 
 def windows(*lines, chars=4000, hours=0, names=NAMES, said=SAID):
@@ -45,7 +51,7 @@ def drafts(lines, text, speaker="ana", sources=None, subjects=(), **options):
     memory = {"text": text, "type": "fact", "confidence": 0.9, "speaker": speaker, "subjects": subjects}
     proposals = read_reply(json.dumps({"memories": [memory | {"sources": sources}]}), SecretOptions())
     cut = windows(*lines, **options)
-    return to_drafts(proposals.with_columns(window=cut.prompts["window"][-1]), cut, "UTC")
+    return to_drafts(proposals.with_columns(window=cut.prompts["window"][-1]), cut, RESOLVE)
 
 
 def test_turns_have_their_speakers_and_the_date():
@@ -237,5 +243,5 @@ def test_a_wrapped_reply_is_read_and_one_malformed_memory_spoils_no_other():
     content = json.dumps({"memories": [good, good | {"confidence": 7}, good | {"type": "gossip"}]})
     proposals = read_reply(f"<think>Bees.</think>\n```json\n{content}\n```\n", SecretOptions())
     cut = windows("ana: I keep bees")
-    found, rejected = to_drafts(proposals.with_columns(window=cut.prompts["window"][0]), cut, "UTC")
+    found, rejected = to_drafts(proposals.with_columns(window=cut.prompts["window"][0]), cut, RESOLVE)
     assert (found["text"].to_list(), rejected) == (["Ana keeps bees"], 2)

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from memsift.transforms.english.lexicon import DIGITS, I_FORMS, NEGATION, NOUNS, PLURAL, SINGULAR, VERBS, first_person
+from memsift.transforms.english.lexicon import DIGITS, I_FORMS, NEGATION, NOUNS, PLURAL, SINGULAR, first_person
 from memsift.transforms.english.people import MENTION, PERSON, mentions
 from memsift.transforms.english.words import CLASS, LOWER, WRITTEN, back, joined
 from memsift.transforms.schemas import TEXTS, Columns
@@ -28,7 +28,7 @@ def topic(noun: pl.Expr) -> pl.Expr:
 
 
 def clauses(words: pl.DataFrame) -> pl.DataFrame:
-    """The columns of CLAUSES for each `unit`."""
+    """The columns of CLAUSES for each `unit`, and the range of its event where the words have their dates."""
     lower, is_word = WRITTEN.str.to_lowercase(), pl.col("is_word")
     figure = lower.str.extract(r"^\D?\d(?:[\w.:,/-]*\d)?", 0)
     particular = (PERSON | (CLASS == "name")) & pl.col("capital") & ~pl.col("subject") & ~LOWER.is_in(I_FORMS)
@@ -46,9 +46,10 @@ def clauses(words: pl.DataFrame) -> pl.DataFrame:
         .then(pl.lit("I")),
     )
     table = words.group_by("unit").agg(
+        pl.col("^event_(start|end)$").first(),
         personal=LOWER.is_in(SINGULAR).any(),
         shared=LOWER.is_in([*PLURAL, "let"]).any(),
-        past=(CLASS.filter(CLASS.is_in(VERBS)).first() == "past").fill_null(False),
+        past=(pl.col("tense").drop_nulls().first() == "past").fill_null(False),
         negated=LOWER.str.contains(NEGATION).any(),
         topics=topic(lower).filter(is_word & (CLASS.is_in(NOUNS) | PERSON)).unique().sort(),
         particulars=pl.col("particular").drop_nulls().unique(maintain_order=True),

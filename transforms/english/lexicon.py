@@ -71,15 +71,9 @@ def is_past(word: pl.Expr) -> pl.Expr:
     return word.is_in(_verbs()["past"].explode().drop_nulls().implode()) | unlisted
 
 
-@cache
-def past_forms() -> frozenset[str]:
-    """Past tenses and participles. Of those that equal their base, only a few are mostly past."""
-    forms = inflections().filter(word_class="verb").unpivot(["past", "participle"], index="base")
-    forms = (
-        forms.with_columns(pl.col("value").str.split("/")).explode("value").filter(pl.col("value") != pl.col("base"))
-    )
-    negated = (f"{verb}n{mark}t" for verb in ("was", "were", "did", "had", "could") for mark in ("'", ""))
-    return frozenset((*forms["value"], *negated, "was", "were", "been", "quit", "read", "put", "hit", "cut", "hurt"))
+def only_past(word: pl.Expr) -> pl.Expr:
+    """Whether it is a past tense that is no verb's base, unlike "put"."""
+    return is_past(word) & third_person(word).is_null()
 
 
 @cache

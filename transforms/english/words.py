@@ -133,5 +133,5 @@ def anywhere(condition: pl.Expr) -> pl.Expr:
 
 
 def joined(written: pl.Expr) -> pl.Expr:
-    """Aggregates words into their text, with the gaps that were typed."""
-    return (pl.col("gap") + written).str.join().str.strip_chars()
+    """Aggregates words into their text, with the gaps that were typed. An empty word takes its gap along."""
+    return pl.when(written != "").then(pl.col("gap") + written).str.join().str.strip_chars()

@@ -3,16 +3,17 @@
 import polars as pl
 
 from memsift.transforms.english.clauses import CLAUSES, clauses
-from memsift.transforms.english.dates import resolve_dates
+from memsift.transforms.english.dates import dated, local_time, with_dates
 from memsift.transforms.english.lexicon import capitalised
+from memsift.transforms.english.parsing import parse
 from memsift.transforms.english.people import with_speakers
-from memsift.transforms.english.words import FACT_GAP, anywhere, numbered, tokenise
+from memsift.transforms.english.words import FACT_GAP, WRITTEN, anywhere, joined, numbered
 from memsift.transforms.extraction import wording
 from memsift.transforms.extraction.facts import facts
 from memsift.transforms.extraction.options import ExtractionOptions
 from memsift.transforms.extraction.referents import with_referents
 from memsift.transforms.extraction.replies import as_statements
-from memsift.transforms.extraction.voice import UNDATED, restore_subject, voices
+from memsift.transforms.extraction.voice import restore_subject, voices
 from memsift.transforms.patterns import ATTACHMENT_NOTE, same_as_previous
 from memsift.transforms.schemas import DRAFTS, SELECTION, SENTENCES
 
@@ -25,31 +26,37 @@ def extract(sentences: pl.DataFrame, options: ExtractionOptions, *, timezone: st
     """A draft for each fact of each statement that passed the rules. `sentences` are scored, and have their `tags`."""
     statements = _statements(sentences)
     as_written = pl.col("trusted") | ~pl.col("english") | pl.col("attached") | (pl.col("kind") != "prose")
-    words = with_speakers(tokenise(statements), statements, sentences.filter(role="user"))
-    known = ("unit", "has_listener", "asked_chars", "answers", "instruction")
-    context = statements.select(*known, habit=pl.col("type") == "preference")
-    words = words.join(context, on="unit", how="left", maintain_order="left")
+    words = with_speakers(parse(statements), statements, sentences.filter(role="user"))
+    known = ("unit", "listener", "asked_chars", "answers", "instruction", "asks_when")
+    context = statements.select(*known, habit=pl.col("type") == "preference", now=local_time(timezone))
+    words = words.join(context, on="unit", how="left", maintain_order="left").with_columns(
+        asked=pl.col("start") < pl.col("asked_chars"),
+        tense=pl.when("asks_when").then(pl.col("tense").forward_fill()).otherwise("tense"),
+    )
 
     rewritable = pl.col("unit").is_in(statements.filter(~as_written)["unit"].implode())
     own, answered = _own_words(words.filter(rewritable))
-    stated = with_referents(restore_subject(facts(own)), words, statements)
+    stated = with_dates(with_referents(restore_subject(facts(own)), words, statements), timezone)
     found = voices(stated).join(clauses(stated), on="unit").drop("unit")
-    whole = clauses(words.filter(~rewritable)).rename({"unit": "row"})
+    untouched = with_dates(words.filter(~rewritable | pl.col("asked")), timezone)
+    whole = clauses(untouched.filter(~rewritable)).rename({"unit": "row"})
+    verbatim = untouched.group_by(row="unit").agg(
+        verbatim=joined(dated(WRITTEN)), asked_start=pl.first("event_start"), asked_end=pl.first("event_end")
+    )
 
     one_of_several = (pl.len().over("row") > 1) | (pl.col("statement").str.contains(FACT_GAP, literal=True))
-    own_words = pl.col("claim").str.replace_all(UNDATED, "")
     frame = (
         statements.drop("tags")
         .rename({"unit": "row"})
         .join(pl.concat([found, whole], how="diagonal"), on="row", how="left")
         .join(answered, on="row", how="left")
+        .join(verbatim, on="row", how="left")
         .sort("row", "fact")
         .with_columns(pl.col("fact").fill_null(0))
         .pipe(wording.with_bodies)
-        .with_columns(embedded=pl.when(one_of_several).then(own_words).when("english").then("statement"))
+        .with_columns(embedded=pl.when(one_of_several).then("claim").when("english").then("statement"))
     )
-    frame = resolve_dates(wording.join_continuations(frame), column="body", timezone=timezone)
-    frame = wording.with_texts(frame).with_columns(
+    frame = wording.with_texts(wording.join_continuations(frame)).with_columns(
         reason=pl.coalesce(
             "barred", pl.when(pl.col("attached") & (not options.attachments)).then(pl.lit("attachment"))
         ),
@@ -78,9 +85,10 @@ def _statements(sentences: pl.DataFrame) -> pl.DataFrame:
         .with_row_index("unit")
         .with_columns(
             name=_name(),
-            has_listener=pl.col("listener").is_not_null(),
             attached=statement.str.contains(f"^{ATTACHMENT_NOTE}$"),
             asked_chars=pl.col("question").str.len_chars().fill_null(0),
+            # A bare "When?" asks about what the speaker has just said.
+            asks_when=pl.col("question").str.contains(r"(?i)^\W*(?:\w+,? )?when\W*$").fill_null(False),
         )
     )
 
@@ -92,7 +100,6 @@ def _name() -> pl.Expr:
 def _own_words(words: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The speaker's words, with questions merged in where they fit, and whether each reply's `row` `merged`."""
     asked = pl.col("asked")
-    words = words.with_columns(asked=pl.col("start") < pl.col("asked_chars"))
     says_it_all = anywhere(~asked & (pl.col("subject") | pl.col("speakers"))) & (pl.col("answers") < LIKELY)
     replies = words.filter(anywhere(asked) & ~says_it_all.fill_null(False))
     merged = as_statements(replies).select(words.columns)

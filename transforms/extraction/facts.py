@@ -16,6 +16,7 @@ from memsift.transforms.english.lexicon import (
     SINGULAR,
     VERBS,
 )
+from memsift.transforms.english.people import PERSON, is_relation
 from memsift.transforms.english.words import (
     CLASS,
     FACT_GAP,
@@ -86,7 +87,13 @@ def _without_asides(words: pl.DataFrame) -> pl.DataFrame:
     # With no pause, only a word or two can be a greeting.
     brief = (PLACE <= 2) & ~seen(LOWER.is_in(SINGULAR) | CLASS.is_in(_GOVERNING))
     brief &= ~CLASS.is_in(["preposition", "subordinator"])
-    opens = (PLACE == pl.col("first")) & pl.col("free") & (back(joint) | brief) & ~seen(literal)
+    # Where the proposed cut is refused, "By the way," can still go.
+    lead_in = (PLACE < pl.col("first")) & (PLACE <= SLIGHT_WORDS + 1) & back(LOWER == ",") & LOWER.is_in(I_FORMS)
+    proposed = (PLACE == pl.col("first")) | lead_in
+    opens = proposed & pl.col("free") & (back(joint) | brief) & ~seen(literal)
+    # "While I ski, I don't skate" needs its "while".
+    main_clause = following(PLACE, pl.col("subject") & ~ASIDE & back(LOWER == ",")).is_not_null()
+    opens &= ~(back((CLASS == "subordinator") & (LOWER != "that")) & main_clause)
     within_phrase = back(CLASS == "conjunction") & back(CLASS.is_in(NOUNS), 2) & ~LOWER.is_in(I_FORMS)
     relative = LOWER.is_in(["that", "which", "who"]) & back(LOWER == ",") & (CLASS == "subordinator")
     relative |= back(LOWER.is_in(["that", "which", "who"])) & back(CLASS.is_in(NOUNS), 2)
@@ -100,12 +107,13 @@ def _without_asides(words: pl.DataFrame) -> pl.DataFrame:
     asks = LOWER.is_in(["?", "please", *SECOND_PERSON, *QUESTION_WORDS]) | ((CLASS == "infinitive") & back(joint))
     words_left = IS_WORD.cum_sum(reverse=True).over("unit") - IS_WORD
     slight = (words_left <= SLIGHT_WORDS) & following(PLACE, literal | (CLASS.is_in(NOUNS) & ~ASIDE)).is_null()
+    slight &= ~(runs_on & ahead(CLASS == "pronoun"))  # "the shade they give"
     ends &= slight | following(PLACE, asks).is_not_null()
     # Without its mark a question is a claim, unless the words that asked are cut too.
     asked_before = seen(ASIDE & (LOWER.is_in([*QUESTION_WORDS, *AUXILIARIES]) | (CLASS == "modal")))
     ends &= (words_left > 0) | following(PLACE, LOWER == "?").is_null() | asked_before
     ends &= following(PLACE, LOWER.is_in(["unless", "except"])).is_null()
-    start, end = PLACE.filter(opens).min().over("unit"), PLACE.filter(ends).max().over("unit")
+    start, end = PLACE.filter(opens).max().over("unit"), PLACE.filter(ends).max().over("unit")
     kept = (start.fill_null(0) <= PLACE) & (end.fill_null(PLACE) >= PLACE)
     words = words.with_columns(kept=kept)
     enough = ((pl.col("kept") & IS_WORD).sum().over("unit") >= 2) & anywhere(pl.col("kept") & _PREDICATE)
@@ -113,14 +121,27 @@ def _without_asides(words: pl.DataFrame) -> pl.DataFrame:
 
 
 def _trimmed(words: pl.DataFrame) -> pl.DataFrame:
-    """Without smileys, bullets, "and" and punctuation at either end. A question mark stays."""
+    """Without smileys, bullets, "and", punctuation and the listener's name at either end. A question mark stays."""
     loose = WRITTEN.str.contains(rf"^(?:{SMILEY}|[\s.,;:!…*•–—-]+)$") | LOWER.is_in(["and", "but", "&"])
     loose &= ~pl.col("literal") & ~((LOWER == "-") & (pl.col("gap") == "") & back(pl.col("capital")))
     loose &= ~((LOWER == ".") & (pl.col("gap") != "") & back(IS_WORD))  # the dot of `git add .`
     loose |= (PLACE < 2) & anywhere((PLACE == 0) & LOWER.str.contains(r"^\d\d?$") & ahead(LOWER.is_in([".", ")"])))
+    loose |= _encloses() | _addresses_listener()
     solid = ~pl.col("loose")
     inside = (solid.cum_sum().over("unit") > 0) & (solid.cum_sum(reverse=True).over("unit") > 0)
     return numbered(words.with_columns(loose=loose).filter(inside | ~anywhere(solid)).drop("loose"))
+
+
+def _encloses() -> pl.Expr:
+    """Whether this is one of two brackets around the whole fact."""
+    bracket = LOWER.is_in(["(", ")"])
+    return bracket & ~anywhere(IS_WORD & (seen(LOWER == ")") | ~seen(LOWER == "(")))
+
+
+def _addresses_listener() -> pl.Expr:
+    """Whether this is the name of the only listener, with no word before it that could govern it."""
+    named = PERSON & pl.col("listener").str.to_lowercase().str.starts_with(LOWER).fill_null(False)
+    return named & back(CLASS.is_in(["noun", "nouns", "adjective", "adverb"]) & ~PERSON & ~is_relation())
 
 
 def _shares_subject() -> pl.Expr:

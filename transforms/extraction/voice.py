@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from memsift.transforms.english.dates import dated
 from memsift.transforms.english.lexicon import (
     AUXILIARIES,
     BE,
@@ -19,7 +20,6 @@ from memsift.transforms.english.lexicon import (
     is_known,
     is_past,
     is_third_person,
-    past_forms,
     third_person,
 )
 from memsift.transforms.english.people import PERSON, is_relation
@@ -39,8 +39,8 @@ from memsift.transforms.english.words import (
     seen,
 )
 
-# Letters of a dead script stand for names until the dates are resolved, since April may be a person.
-FULL_NAME, GIVEN_NAME, LISTENER, UNDATED = (chr(0x10000 + number) for number in range(4))
+# Letters of a dead script stand for names, until it is known which of a memory's is the first.
+FULL_NAME, GIVEN_NAME, LISTENER = (chr(0x10000 + number) for number in range(3))
 
 _ENDINGS = {"i": "", "i'm": " is", "im": " is", "i've": " has", "ive": " has", "i'll": " will", "i'd": " would"}
 _ENDINGS |= {"me": "", "my": "'s", "mine": "'s", "you": "", "your": "'s"}
@@ -73,12 +73,16 @@ def restore_subject(words: pl.DataFrame) -> pl.DataFrame:
     dropped = anywhere(leading & pl.col("speakers")) & ~PERSON & ~LOWER.is_in([*SINGULAR, *PLURAL, "is", "has"])
     dropped &= ~pl.col("instruction")  # "Do not push" is no "I do not push"
     # In "Moving house was hard" and "Drew from sales left", a later verb shows that nothing was dropped.
-    inflected, new_subject = CLASS.is_in(["present", "past", "modal"]), CLASS.is_in(["subordinator", "pronoun"])
+    inflected = CLASS.is_in(["present", "past", "modal"])
+    new_subject = (CLASS == "subordinator") | ((CLASS == "pronoun") & (pl.col("subject") | ~back(CLASS == "gerund")))
     pause = (CLASS == "conjunction") | ~pl.col("is_word")
     later_verb = following(inflected, inflected | new_subject | pause).fill_null(False)
     later_verb |= (CLASS == "gerund") & following(inflected & ~pl.col("speakers"), inflected | new_subject).fill_null(
         False
     )
+    # "Driving home, I listen to podcasts" has its subject.
+    before_subject = following(ahead(LOWER == "i") & (LOWER == ","), ~pl.col("is_word")).fill_null(False)
+    later_verb |= (CLASS == "gerund") & before_subject
     subject = (
         pl.when(LOWER == "am")
         .then(pl.lit("I"))
@@ -110,7 +114,8 @@ def restore_subject(words: pl.DataFrame) -> pl.DataFrame:
 def voices(words: pl.DataFrame) -> pl.DataFrame:
     """For each `unit`, the `claim` as the speaker put it, and `told`, the same of them, which is null where in doubt.
 
-    `reported` says that `told` has to follow "Ana said". The words carry `has_listener` and `habit`.
+    `quoted` is the claim with its dates resolved. `reported` says that `told` has to follow "Ana said".
+    The words carry `listener` and `habit`.
     """
     # After a name that it does not know, the selector can take "likes" for a noun.
     after_name = (PLACE == 1) & back(pl.col("capital") & ~CLASS.is_in([*_FUNCTION_WORDS, "adjective"]))
@@ -127,7 +132,6 @@ def voices(words: pl.DataFrame) -> pl.DataFrame:
         reported=pl.when(anywhere(speaker))
         .then(anywhere(LOWER.is_in(PLURAL) & ~seen(LOWER.is_in(SINGULAR))))
         .otherwise(~anywhere((PLACE == 0) & opens_as_name)),
-        guard=pl.when((PERSON | pl.col("literal")) & pl.col("is_word")).then(pl.lit(UNDATED)).otherwise(pl.lit("")),
     )
     ordinary = CLASS.is_in([*_FUNCTION_WORDS, "adverb"])
     as_typed = (
@@ -143,16 +147,18 @@ def voices(words: pl.DataFrame) -> pl.DataFrame:
     is_clause |= LOWER.is_in(I_FORMS).first() | (pl.col("opens_as_name").first() & CLASS.is_in(VERBS).any())
     asks = (LOWER == "?").any() | (CLASS.first().is_in(["infinitive", "modal"]) & ~pl.col("opens_as_name").first())
     asks |= (LOWER == "please").any() | (CLASS.is_in(VERBS) & (LOWER.shift(-1) == "me") & (LOWER.shift() == ",")).any()
+    asks |= LOWER.first().str.ends_with("n't") & LOWER.is_in(["we", "you", "it", *THEY]).slice(1, 1).any()
     return (
         words.with_columns(
-            told=pl.coalesce("swapped", "agreed", as_typed + pl.col("guard")),
+            told=dated(pl.coalesce("swapped", "agreed", as_typed)),
             opens_as_name=opens_as_name,
             dangles=LOWER.is_in(POINTING) & (CLASS != "subordinator") & ~seen(CLASS.is_in([*NOUNS, "gerund"])),
         )
         .group_by("unit", maintain_order=True)
         .agg(
             pl.col("row", "fact", "borrowed", "reported").first(),
-            claim=joined(WRITTEN + pl.col("guard")),
+            claim=joined(WRITTEN),
+            quoted=joined(dated(WRITTEN)),
             told=pl.when(is_clause & ~asks & ~pl.col("doubt").any()).then(joined(pl.col("told"))),
             asks=(LOWER == "?").any(),
             points=(
@@ -171,14 +177,17 @@ def _with_persons(words: pl.DataFrame) -> pl.DataFrame:
     singular, plural, someone = LOWER.is_in(SINGULAR), LOWER.is_in(PLURAL), PERSON | is_relation()
     # "You" is often anyone, so it is the listener only where it opens a statement that also has the speaker.
     listener = (
-        (PLACE == 0) & LOWER.is_in(["you", "your"]) & pl.col("has_listener") & anywhere(LOWER.is_in(["me", "my"]))
+        (PLACE == 0)
+        & LOWER.is_in(["you", "your"])
+        & pl.col("listener").is_not_null()
+        & anywhere(LOWER.is_in(["me", "my"]))
     )
     named = seen(singular)
     clear = named & ~anywhere(LOWER.is_in(THEY)) & ~seen(someone | plural | listener)
     clear |= (LOWER == "my") & latest(LOWER.is_in(I_FORMS), singular | plural | someone) & ~anywhere(LOWER.is_in(THEY))
     with_others = back(pl.col("capital") | pl.col("subject"), 2) | (back(LOWER == "my", 3) & (LOWER == "i"))
     clear &= ~(back(LOWER == "and") & with_others & LOWER.is_in(I_FORMS))
-    done = CLASS.is_in(["participle", "past"]) & (LOWER.is_in(list(past_forms())) | is_past(LOWER))
+    done = CLASS.is_in(["participle", "past"]) & (third_person(LOWER).is_null() | is_past(LOWER)) & (LOWER != "be")
     perfect = (LOWER == "i'd") & following(done | (LOWER == "better"), ~_ADVERB)
     ending = pl.when(perfect).then(pl.lit(" had")).otherwise(LOWER.replace_strict(_ENDINGS, default=None))
     words = words.with_columns(
@@ -228,7 +237,9 @@ def _with_verbs(words: pl.DataFrame) -> pl.DataFrame:
     )
     further = pl.col("speakers") | back(pl.col("speakers") & _ADVERB) | (last_is_own & (CLASS == "present"))
     further |= (
-        back(CLASS == "conjunction") & ~pl.col("capital") & ((last_is_own & (CLASS == "infinitive")) | _goes_on())
+        back(CLASS == "conjunction")
+        & ~pl.col("capital")
+        & ((last_is_own & (CLASS == "infinitive")) | _goes_on(own_verb))
     )
     further &= third_person(LOWER).is_not_null() | LOWER.is_in(list(_AFTER_NAME))
     further &= (CLASS.is_in(VERBS) | (CLASS == "noun")) & latest(
@@ -242,7 +253,9 @@ def _with_verbs(words: pl.DataFrame) -> pl.DataFrame:
     in_story = following((CLASS == "past") & after_and, CLASS.is_in(VERBS)).fill_null(False)
     past = is_past(LOWER) & ~(third_person(LOWER).is_not_null() & (CLASS != "past") & ~in_story & pl.col("habit"))
     stays = past | LOWER.str.contains(_UNCHANGING) | (CLASS.is_in(["past", "modal"]) & third_person(LOWER).is_null())
-    regular = pl.when(CLASS == "present", ~is_known(LOWER)).then(LOWER.str.extract(r"^[a-z]*[^sxzhy\W]$", 0) + "s")
+    regular = pl.when(CLASS == "present", ~is_known(LOWER), ~ahead(CLASS.is_in(VERBS))).then(
+        LOWER.str.extract(r"^[a-z]*[^sxzhy\W]$", 0) + "s"
+    )
     after_name = pl.coalesce(
         LOWER.replace_strict(_AFTER_NAME, default=None),
         pl.when(stays).then(WRITTEN).otherwise(pl.coalesce(third_person(LOWER), regular)),
@@ -260,11 +273,16 @@ def _with_verbs(words: pl.DataFrame) -> pl.DataFrame:
     return words.with_columns(doubt=pl.col("doubt") | unknown_verb | inverted | stranded | unsure | left_over)
 
 
-def _goes_on() -> pl.Expr:
-    """Whether this is a "haven't" or the like whose nearest subject is "I"."""
+def _goes_on(own_verb: pl.Expr) -> pl.Expr:
+    """Whether this is a verb in the present whose nearest subject is "I"."""
     subject = pl.col("subject") | LOWER.is_in([*I_FORMS, *PLURAL, *THEY, "you", "who", "that", "which"])
     negated = LOWER.is_in(["haven't", "havent", "don't", "dont"])
-    return negated & latest(LOWER.is_in(I_FORMS), subject).fill_null(False)
+    first = (
+        (CLASS == "present")
+        & ~back(LOWER == ",", 2)
+        & ~seen(CLASS.is_in(["present", "infinitive", "modal"]) & ~own_verb)
+    )
+    return (negated | first) & latest(LOWER.is_in(I_FORMS), subject).fill_null(False)
 
 
 def _uncapitalised() -> pl.Expr:

@@ -3,14 +3,14 @@
 import polars as pl
 
 from memsift.transforms.english.lexicon import capitalised
-from memsift.transforms.extraction.voice import FULL_NAME, GIVEN_NAME, LISTENER, UNDATED
+from memsift.transforms.extraction.voice import FULL_NAME, GIVEN_NAME, LISTENER
 from memsift.transforms.patterns import same_as_previous
 
 LEANS_FROM, POINTER_LEANS_FROM, JOINS_FROM = 0.4, 0.15, 0.5
 JOINED_CHARS = 240
 # What cannot be reworded as a statement is more often a request or a question than its score says.
 QUOTE_ODDS = 0.55
-BODY, QUOTE, CLAIM = pl.col("body"), pl.col("quote"), pl.col("claim")
+BODY, QUOTE, CLAIM, QUOTED = map(pl.col, ("body", "quote", "claim", "quoted"))
 
 _ATTACHMENT = r"^\[(?<what>[^:\]]+): (?:an? (?:photo\w*|picture|image) of |there (?:is|are) )?(?<shows>.+)\]$"
 _SUREST = 0.95  # 1 is kept for trusted input
@@ -18,9 +18,12 @@ _HEDGE = r"(?i)\b(?:maybe|might|perhaps|probably|possibly|I (?:think|guess|suppo
 
 
 def with_bodies(facts: pl.DataFrame) -> pl.DataFrame:
-    """Add `body`, which is the memory before its dates, names and attribution, and say whether it is a `quote`."""
+    """Add `body`, which is the memory before its names and attribution, and say whether it is a `quote`.
+
+    `verbatim` is the question of a reply, or the whole of a statement that is not reworded, with its dates resolved.
+    """
     statement, unmerged = pl.col("statement"), ~pl.col("merged").fill_null(True)
-    note = statement.str.extract_groups(_ATTACHMENT).struct
+    note = pl.col("verbatim").str.extract_groups(_ATTACHMENT).struct
     shared = pl.format(f"{FULL_NAME} shared a {{}}: {{}}", note["what"], note["shows"])
     shared = shared.str.replace(r" a ([aeiou])", " an $1").str.replace(
         " shared an? (?:photo|image|picture):", " shared a photo of"
@@ -30,8 +33,7 @@ def with_bodies(facts: pl.DataFrame) -> pl.DataFrame:
     leans_from = by_opener.when("dangles").then(POINTER_LEANS_FROM).otherwise(LEANS_FROM)
     # One that opens with a name and points at nothing stands alone, however rare the name.
     leans_from = pl.when(~pl.col("complete")).then(leans_from)
-    # A bare "When?" asks about what the speaker has just said.
-    dates_it = unmerged & pl.col("question").str.contains(r"(?i)^\W*(?:\w+,? )?when\W*$")
+    dates_it = unmerged & pl.col("asks_when")
     dates_it &= same_as_previous("part_id", "speaker") & pl.col("told").shift().is_not_null()
     facts = facts.with_columns(
         dates_it=dates_it.fill_null(False),
@@ -41,7 +43,7 @@ def with_bodies(facts: pl.DataFrame) -> pl.DataFrame:
         & (pl.col("fact") == 0)
         & ~pl.col("attached"),
     )
-    dates_it, when = pl.col("dates_it"), CLAIM.str.head(1).str.to_lowercase() + CLAIM.str.slice(1)
+    dates_it, when = pl.col("dates_it"), QUOTED.str.head(1).str.to_lowercase() + QUOTED.str.slice(1)
     told = (
         pl.when("attached")
         .then(shared)
@@ -50,7 +52,7 @@ def with_bodies(facts: pl.DataFrame) -> pl.DataFrame:
         .when(~unmerged & ~pl.col("instruction"))
         .then("told")
     )
-    asked = pl.format('Asked "{}", {} answered: "{}"', "question", pl.lit(FULL_NAME), CLAIM)
+    asked = pl.format('Asked "{}", {} answered: "{}"', "verbatim", pl.lit(FULL_NAME), QUOTED)
     foreign_reply = pl.format('Asked "{}", {} answered: "{}"', "question", pl.lit(FULL_NAME), "text")
     facts = facts.with_columns(
         told=told, framed=(unmerged & ~dates_it) | (~pl.col("english") & pl.col("question").is_not_null())
@@ -59,7 +61,10 @@ def with_bodies(facts: pl.DataFrame) -> pl.DataFrame:
     own_sources = pl.col("source_message_ids").list.head(pl.col("source_message_ids").list.len() - 1)
     unanswered = pl.col("question").is_not_null() & pl.col("merged").is_null() & pl.col("english")
     return facts.with_columns(
-        body=pl.when("trusted").then(statement).otherwise(pl.coalesce(body, "told", CLAIM, statement)),
+        body=pl.when("trusted").then(statement).otherwise(pl.coalesce(body, "told", QUOTED, "verbatim", statement)),
+        quoted=pl.coalesce(QUOTED, "verbatim", statement),
+        event_start=pl.coalesce("event_start", pl.when(unmerged).then("asked_start")),
+        event_end=pl.coalesce("event_end", pl.when(unmerged).then("asked_end")),
         claim=pl.when(unmerged).then(statement).otherwise(pl.coalesce(CLAIM, statement)),
         # The same "yes" to two questions is no repeat.
         gist=pl.when(unmerged)
@@ -100,10 +105,11 @@ def join_continuations(facts: pl.DataFrame) -> pl.DataFrame:
     facts = facts.with_columns(worth=pl.when(QUOTE & ~pl.col("instruction")).then(doubted).otherwise(worth))
     return facts.with_columns(
         *(pl.max_horizontal(score, next_one(pl.col(score))).alias(score) for score in ("worth", "storable")),
+        **{side: pl.coalesce(side, next_one(pl.col(side))) for side in ("event_start", "event_end")},
         quote=QUOTE | unclear,
         leans=pl.col("leans") | fragment,
         body=pl.concat_str(
-            pl.when(unclear).then(CLAIM).otherwise(BODY),
+            pl.when(unclear).then(QUOTED).otherwise(BODY),
             next_one(going_on.str.replace_all(FULL_NAME, GIVEN_NAME)),
             separator=". ",
             ignore_nulls=True,
@@ -143,8 +149,7 @@ def with_texts(facts: pl.DataFrame) -> pl.DataFrame:
     )
     cost = pl.sum_horizontal(pl.when(applies).then(amount).otherwise(0) for amount, applies in costs)
     return facts.with_columns(
-        text=pl.when("trusted").then("statement").otherwise(text.str.replace_all(UNDATED, "")),
-        claim=CLAIM.str.replace_all(UNDATED, ""),
+        text=pl.when("trusted").then("statement").otherwise(text),
         confidence=pl.when("trusted").then(1).otherwise((_SUREST - cost).round(2)),
         source_message_ids=pl.col("source_message_ids").list.drop_nulls().list.unique(maintain_order=True),
     )

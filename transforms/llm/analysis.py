@@ -3,8 +3,8 @@
 import polars as pl
 
 from memsift.transforms.english.clauses import CLAUSES, clauses
+from memsift.transforms.english.parsing import parse
 from memsift.transforms.english.people import MENTION
-from memsift.transforms.english.words import tokenise
 from memsift.transforms.outcomes import SENTENCE
 
 
@@ -12,7 +12,7 @@ def analysed(drafts: pl.DataFrame, scored: pl.DataFrame) -> pl.DataFrame:
     """`drafts` carry the `tags` of their claims. The model chose them, so no `storable` score applies."""
     carried = ("worth", "instruction", "asked_for")
     drafts = drafts.drop(carried).with_row_index("unit")
-    words = tokenise(drafts.select("unit", "tags", statement="claim"))
+    words = parse(drafts.select("unit", "tags", statement="claim"))
     things = words.filter(~pl.col("person"), pl.col("word") != "i").group_by("unit").agg(things="written")
     found = clauses(words).join(things, on="unit", how="left")
     drafts = drafts.drop("tags").join(found, on="unit", how="left", maintain_order="left")

@@ -2,13 +2,14 @@
 
 import polars as pl
 
+from memsift.transforms.english.dates import Dater
 from memsift.transforms.llm.drafts import PLACE, as_drafts
-from memsift.transforms.llm.support import tokens, with_dates_resolved
+from memsift.transforms.llm.support import tokens
 from memsift.transforms.outcomes import SENTENCE
 
 
 def carry_over(
-    drafts: pl.DataFrame, before: pl.DataFrame, now: pl.DataFrame, waiting: pl.DataFrame, timezone: str
+    drafts: pl.DataFrame, before: pl.DataFrame, now: pl.DataFrame, waiting: pl.DataFrame, resolve: Dater
 ) -> pl.DataFrame:
     """The earlier `drafts` of the `waiting` sentences. `before` and `now` are all sentences of their parts.
 
@@ -28,11 +29,11 @@ def carry_over(
     sources = kept.select("draft", message_id="source_message_ids").explode("message_id")
     sources = sources.join(now, on="message_id", maintain_order="left")
     remaining = (
-        _words(sources, timezone)
+        _words(sources, resolve)
         .group_by("draft")
         .agg(remaining=pl.col("word"), source_message_ids=pl.col("message_id").unique(maintain_order=True))
     )
-    erased = _words(gone, timezone).group_by("conversation_id", "scope").agg(erased=pl.col("word").unique())
+    erased = _words(gone, resolve).group_by("conversation_id", "scope").agg(erased=pl.col("word").unique())
     kept = (
         kept.with_columns(words=tokens(kept["text"]))
         .drop("source_message_ids")
@@ -43,8 +44,8 @@ def carry_over(
     return as_drafts(kept.filter(lost.list.len() == 0))
 
 
-def _words(sentences: pl.DataFrame, timezone: str) -> pl.DataFrame:
+def _words(sentences: pl.DataFrame, resolve: Dater) -> pl.DataFrame:
     """A row for each `word` that a memory could have taken from a sentence: its text, its dates and its speaker."""
     said = pl.concat_str("text", "resolved", "speaker", "speaker_name", separator=" ", ignore_nulls=True)
-    texts = with_dates_resolved(sentences, timezone).select(said).to_series()
+    texts = resolve(sentences).select(said).to_series()
     return sentences.with_columns(word=tokens(texts)).explode("word")

@@ -2,8 +2,9 @@
 
 import polars as pl
 
+from memsift.transforms.english.dates import Dater
 from memsift.transforms.english.lexicon import first_person
-from memsift.transforms.llm.support import faults, tokens, with_dates_resolved
+from memsift.transforms.llm.support import faults, tokens
 from memsift.transforms.llm.windows import Windows
 from memsift.transforms.outcomes import SENTENCE
 from memsift.transforms.schemas import DRAFTS
@@ -15,7 +16,7 @@ _FIRST_PERSON = r"^(?:I|My|We|Our)\b|\b(?:I ?['’]\w|I [a-z]|my |our )"
 _REPORTS = r"I (?:has |have )?(?:said|says|mention(?:s|ed)|report(?:s|ed)|state[sd]|hear[sd]|th(?:inks|ought)|believes)"
 
 
-def to_drafts(proposals: pl.DataFrame, windows: Windows, timezone: str) -> tuple[pl.DataFrame, int]:
+def to_drafts(proposals: pl.DataFrame, windows: Windows, resolve: Dater) -> tuple[pl.DataFrame, int]:
     """The drafts of proposals that have their `window`, and how many proposals were rejected.
 
     A memory that rests on several sentences has a draft for each, which consolidation folds into one again. A rejected
@@ -39,9 +40,9 @@ def to_drafts(proposals: pl.DataFrame, windows: Windows, timezone: str) -> tuple
         cited="message_id",
     )
     memories = proposals.drop("speaker").join(citing, on="memory", how="left", maintain_order="left")
-    memories = with_dates_resolved(memories, timezone)
+    memories = resolve(memories)
     cited = cited.drop_nulls("message_id")
-    memories = faults(memories, cited, windows.turns, timezone)
+    memories = faults(memories, cited, windows.turns, resolve)
 
     sentences = cited.filter(~pl.col("earlier")).select("memory", "window", "message_id", "own")
     sentences = sentences.join(_by_message(windows.sentences), on=["window", "message_id"]).drop("message_id")

@@ -3,7 +3,7 @@
 import polars as pl
 
 from memsift.data import words
-from memsift.transforms.english.dates import resolve_dates
+from memsift.transforms.english.dates import Dater
 from memsift.transforms.english.dates.periods import MONTH_NAMES, WEEKDAY_NAMES
 from memsift.transforms.english.lexicon import DIGITS
 from memsift.transforms.patterns import any_of
@@ -43,20 +43,15 @@ def tokens(texts: pl.Series) -> pl.Series:
     return terms(texts.to_frame("text").select(_spelt(pl.col("text"))).to_series())
 
 
-def with_dates_resolved(frame: pl.DataFrame, timezone: str) -> pl.DataFrame:
-    """Add `resolved`, which is `text` with absolute dates, and the event's range."""
-    return resolve_dates(frame.with_columns(resolved="text"), column="resolved", timezone=timezone)
-
-
-def faults(memories: pl.DataFrame, cited: pl.DataFrame, turns: pl.DataFrame, timezone: str) -> pl.DataFrame:
+def faults(memories: pl.DataFrame, cited: pl.DataFrame, turns: pl.DataFrame, resolve: Dater) -> pl.DataFrame:
     """Add `content`, the words that a memory says of people, and `fault`, which is null if its sources support it.
 
-    `memories` come from `with_dates_resolved`, and `cited` has a row of `turns` for each of their sources.
+    `memories` have been through `resolve`, and `cited` has a row of `turns` for each of their sources.
     """
     # What an assistant states is no memory, but what it asks gives an answer its meaning.
     asked = pl.col("text").str.extract_all(r"[^.!?。！？]*[?？]").list.join(" ")
     cited = cited.with_columns(text=pl.when(pl.col("role") == "assistant").then(asked).otherwise("text"))
-    cited = with_dates_resolved(cited, timezone)
+    cited = resolve(cited)
     people = pl.concat_str("handle", "name", separator=" ", ignore_nulls=True).filter(pl.col("role") == "user")
     sources = cited.group_by("memory").agg(
         said=pl.col("text").str.join(". "),
@@ -87,7 +82,7 @@ def faults(memories: pl.DataFrame, cited: pl.DataFrame, turns: pl.DataFrame, tim
     checks = (
         (pl.col("names").list.set_difference("known").list.set_difference(framing).list.len() > 0, "a name"),
         (unknown.join(" ").str.contains("[0-9]"), "a number"),
-        (pl.col("memory").is_in(_misdated(frame, cited, timezone).implode()), "a date"),
+        (pl.col("memory").is_in(_misdated(frame, cited, resolve).implode()), "a date"),
         ((content.len() == 0) | (unknown.len() > content.len() * (1 - MIN_SUPPORT)), "most of the words"),
         (wording.str.contains(_NEGATED) & ~_spelt(said).str.contains(_AS_GOOD_AS_DENIED), "the negation"),
         (denied & ~wording.str.contains(_AS_GOOD_AS_DENIED), "the claim, which they negate,"),
@@ -103,12 +98,12 @@ def _spelt(text: pl.Expr) -> pl.Expr:
     return text
 
 
-def _misdated(memories: pl.DataFrame, cited: pl.DataFrame, timezone: str) -> pl.Series:
+def _misdated(memories: pl.DataFrame, cited: pl.DataFrame, resolve: Dater) -> pl.Series:
     """The memories with a date that no source has, either in the same words or as a period that overlaps it."""
     # A turn that names no date can only be about its own day.
     whole = cited.select("memory", start=pl.coalesce("event_start", "day"), end=pl.coalesce("event_end", "day"))
-    periods = pl.concat([whole, _dates(cited, timezone).select(whole.columns)])
-    dates = _dates(memories, timezone).with_row_index("mention")
+    periods = pl.concat([whole, _dates(cited, resolve).select(whole.columns)])
+    dates = _dates(memories, resolve).with_row_index("mention")
     overlapping = dates.join(periods, on="memory").filter(
         pl.col("start") <= pl.col("end_right"), pl.col("start_right") <= pl.col("end")
     )
@@ -122,9 +117,9 @@ def _misdated(memories: pl.DataFrame, cited: pl.DataFrame, timezone: str) -> pl.
     )
 
 
-def _dates(frame: pl.DataFrame, timezone: str) -> pl.DataFrame:
+def _dates(frame: pl.DataFrame, resolve: Dater) -> pl.DataFrame:
     """A row for each `date` in `resolved`, with its `start` and `end`."""
     found = frame.with_columns(date=pl.col("resolved").str.extract_all(DATE)).explode("date").drop_nulls("date")
     phrase = pl.when(pl.col("date").str.contains(r"^(?:\w+,? )?(?:of )?[0-9]{4}$")).then(pl.lit("in ")).fill_null("on ")
-    found = resolve_dates(found.with_columns(phrase=phrase + pl.col("date")), column="phrase", timezone=timezone)
+    found = resolve(found.with_columns(text=phrase + pl.col("date")))
     return found.rename({"event_start": "start", "event_end": "end"})

@@ -3,25 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import pairwise
-from typing import NamedTuple, Self
+from typing import Self
 
 import polars as pl
 
+from memsift.transforms.english.dates import may_hold_date
 from memsift.transforms.english.dates.mentions import keywords
 from memsift.transforms.english.lexicon import SINGULAR
+from memsift.transforms.english.parsing import Tagger, Word, parse
 from memsift.transforms.english.tags import TAGS
 from memsift.transforms.english.words import tokenise
 
 LIKELY = 0.5
 _FIRST_PERSON = {"does": "do", "is": "am", "has": "have"}
-
-
-class Word(NamedTuple):
-    """A row of the English layer's words."""
-
-    gap: str
-    written: str
-    word: str  # in lower case, or empty inside quotation marks
 
 
 @dataclass(frozen=True)
@@ -52,11 +46,20 @@ class Intent:
 KINDS = tuple(kind.name for kind in fields(Intent))
 
 
-def read_words(texts: Sequence[str]) -> list[list[Word]]:
-    """The words of each text."""
+def read_words(texts: Sequence[str], tag: Tagger | None = None) -> list[list[Word]]:
+    """The words of each text. Only a date needs a tense, so the first is tagged only if it may hold one."""
     statements = pl.DataFrame({"statement": texts}, {"statement": pl.String}).with_row_index("unit")
+    dated = statements.head(1).filter(may_hold_date(pl.col("statement")))
+    if tag and dated.height:
+        words = parse(
+            statements.join(
+                dated.select("unit", tags=tag(dated["statement"])), on="unit", how="left", maintain_order="left"
+            )
+        )
+    else:
+        words = tokenise(statements.with_columns(tags=pl.lit([], TAGS))).with_columns(tense=None, governor=None)
     found: list[list[Word]] = [[] for _ in texts]
-    for unit, *word in tokenise(statements.with_columns(tags=pl.lit([], TAGS))).select("unit", *Word._fields).rows():
+    for unit, *word in words.select("unit", *Word._fields).rows():
         found[unit].append(Word(*word))
     return found
 

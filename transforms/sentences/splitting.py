@@ -69,6 +69,7 @@ _NO_END = (
     rf"(?:^|\n\s*{_CUT})[ \t]*\d{{1,2}}\. +",
 )
 _NO_END_BEFORE = (
+    (r"https?://\S+(?:\.\.\.|…) +", r"[a-z]"),  # a shortened link
     (r"\b(?i:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|no|nr|pp?)\. +", r"\d"),
     (r"""(?:\b(?i:etc|inc|ltd|co|corp|[ap]\.m|lbs?|oz|min|hrs?)\.|[!?]["”)]) +""", r"[a-z(]"),
     (rf"""(?:^|[\s({_CUT}])["“][^\s"“”][^"“”\n{_CUT}]{{0,40}}""", rf"""[^"“”\n{_CUT}]{{0,40}}[^\s"“”]["”]"""),

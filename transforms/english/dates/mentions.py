@@ -1,5 +1,6 @@
 """Find the dates in a sentence: from left to right, the longest run of words that the grammar can read."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cache
@@ -13,10 +14,11 @@ from memsift.transforms.english.dates.lookalikes import (
     is_unanchored,
 )
 from memsift.transforms.english.dates.rules import Mention, Moment, matches, read, vocabulary
-from memsift.transforms.english.dates.tense import tense_at
-from memsift.transforms.english.dates.tokens import Sentence, spellings
+from memsift.transforms.english.dates.tokens import WEEKDAYS, Sentence, spellings, word_set
+from memsift.transforms.english.tense import Tense
 
 _LONGEST = 14  # words
+_BOOKING = re.compile(r"\b(?:signed up for|registered for|accepted|invited|booked|scheduled|tickets?)\b")
 _ANY_TIME = datetime(2000, 1, 1)  # noqa: DTZ001  (stands in for an unknown time; nothing counted from it is kept)
 
 
@@ -42,7 +44,7 @@ def find_mentions(
             phrase = " ".join(sentence.words[start:end])
             if not matches(phrase) or belongs_elsewhere(sentence, start, end):
                 continue
-            tense = tense_at(sentence, start, end, "past" if asking else "present")
+            tense = _tense_of(sentence, start) or ("past" if asking else "present")
             if period := read(phrase, Moment(now or _ANY_TIME, tense, southern)):
                 mention, done = Mention(start, end, period, tense), end
                 known = period.suffix == "" or (now and (asking or not is_unanchored(sentence, mention, mentions)))
@@ -50,6 +52,19 @@ def find_mentions(
                     mentions.append(mention)
                 break
     return mentions
+
+
+def _tense_of(sentence: Sentence, start: int) -> Tense | None:
+    """The clause's, but what was booked may still lie ahead: surely if "for Friday", and perhaps if "on March 3"."""
+    source, before, weekday = sentence.source(start), sentence.word(start - 1), sentence.words[start] in WEEKDAYS
+    earlier = sentence.words[:start]
+    if before == "since" or (before == "from" and "still" in earlier[-4:]):
+        return "past"
+    towards = before in ("for", "to", "until") or (before == "from" and weekday)
+    if towards and source.governor in word_set("dates/arrangements"):
+        return "future"
+    from_verb = earlier[start - 1 - earlier[::-1].index(source.governor) :] if source.governor in earlier else []
+    return "present" if not weekday and _BOOKING.search(" ".join(from_verb)) else source.tense
 
 
 def _candidates(sentence: Sentence) -> Iterator[tuple[int, range]]:

@@ -1,5 +1,6 @@
 """Put each date's name in the place of its relative words, with the preposition that the sentence then needs."""
 
+from collections.abc import Iterator
 from datetime import date
 from itertools import pairwise
 
@@ -20,9 +21,22 @@ _CLAUSE_OPENERS = frozenset((",", "and", "but", "so", "because", "that", "think"
 _OBJECT_VERBS = frozenset(("spend", "spends", "spent", "spending", "dread", "dreads", "dreading", "enjoyed"))
 
 
-def rewrite(sentence: Sentence, mentions: list[Mention]) -> str:
-    """The sentence with absolute dates."""
-    pieces, done, bare_until = [], 0, -2
+def rewrite(sentence: Sentence, mentions: list[Mention]) -> list[str | None]:
+    """For each parsed word what is to stand for it, or None. A date stands for its first word, and "" for the rest."""
+    dated: list[str | None] = [None] * len(sentence.parsed)
+    texts = [word.gap + word.written for word in sentence.parsed]
+    # From the right, so that an edit moves no place that is still to be edited.
+    for left, right, words in reversed(list(_edits(sentence, mentions))):
+        first, last = sentence.holder(min(left, right - 1)), sentence.holder(right - 1)
+        start, text = sentence.ends[first - 1] if first else 0, "".join(texts[first : last + 1])
+        texts[first : last + 1] = [text[: left - start] + words + text[right - start :], *[""] * (last - first)]
+        dated[first : last + 1] = [each.lstrip() for each in texts[first : last + 1]]
+    return dated
+
+
+def _edits(sentence: Sentence, mentions: list[Mention]) -> Iterator[tuple[int, int, str]]:
+    """Which characters to replace, and with what."""
+    bare_until = -2
     for mention in mentions:
         start, end = mention.start, mention.end
         if mention.period.suffix is not None:
@@ -32,12 +46,11 @@ def rewrite(sentence: Sentence, mentions: list[Mention]) -> str:
             linked = start == bare_until + 1 and sentence.word(start - 1) in _LINKS
             start, end, words = _replacement(sentence, mention, linked)
             left, right = sentence.spans[start][0], sentence.spans[end - 1][1]
-            if sentence.opens(start) and sentence.text[left].isupper():
+            if start and sentence.opens(start) and sentence.text[left].isupper():
                 words = words[0].upper() + words[1:]
             bare_until = end if sentence.word(mention.start - 1) in _PREPOSITIONS else -2
-        pieces += [sentence.text[done:left], words]
-        done = right
-    return "".join((*pieces, sentence.text[done:]))
+        if words:
+            yield left, right, words
 
 
 def event_range(sentence: Sentence, mentions: list[Mention]) -> tuple[date, date]:

@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from memsift.transforms.english.dates.periods import SEASONS, Period
-from memsift.transforms.english.dates.tense import Tense
 from memsift.transforms.english.dates.tokens import MONTHS, WEEKDAYS
+from memsift.transforms.english.tense import Tense
 
 MONTH = f"(?:{'|'.join(MONTHS)})"
 WEEKDAY = f"(?:{'|'.join(WEEKDAYS)})"

@@ -5,12 +5,15 @@ Months and weekdays become their first three letters, numbers become digits, and
 """
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate
 
 from memsift.data import words
 from memsift.transforms.english.dates.periods import MONTH_NAMES, WEEKDAY_NAMES
+from memsift.transforms.english.parsing import Word
 
 MONTHS = tuple(name[:3].lower() for name in MONTH_NAMES)
 WEEKDAYS = tuple(name[:3].lower() for name in WEEKDAY_NAMES)
@@ -36,6 +39,16 @@ class Sentence:
     text: str
     spans: list[tuple[int, int]]
     words: list[str]
+    parsed: Sequence[Word]
+    ends: list[int]  # where each of the parsed words ends
+
+    def holder(self, place: int) -> int:
+        """The number of the parsed word that has this character, or the gap before it."""
+        return bisect_right(self.ends, place)
+
+    def source(self, index: int) -> Word:
+        """The parsed word in which this one begins."""
+        return self.parsed[self.holder(self.spans[index][0])]
 
     def word(self, index: int) -> str:
         """The plain spelling, or nothing beyond either end."""
@@ -78,8 +91,9 @@ def spellings() -> dict[str, str]:
     return plain | {f"{month}.": plain.get(month, month) for month in (*MONTHS, "sept")}
 
 
-def spell(tokens: list[str]) -> Sentence:
-    """The sentence that is made of these `words.tokens`."""
+def spell(parsed: Sequence[Word]) -> Sentence:
+    """The sentence that is made of these words."""
+    tokens = [word.gap + word.written for word in parsed]
     plain, text = spellings(), "".join(tokens)
     straight = text.replace("’", "'")
     spans = list(_with_names_whole(list(_parts(tokens)), straight))
@@ -87,7 +101,11 @@ def spell(tokens: list[str]) -> Sentence:
     typed = [word if word[-1].isalnum() or word in plain else word[0] for word in typed]  # a smiley is one mark
     # A typed "#3" is a ticket or a rank, and must not pass for an ordinal.
     spelt = [plain.get(word) or word.replace("#", "№") for word in typed]
-    sentence = Sentence(text, spans, spelt)
+    sentence = Sentence(text, spans, spelt, parsed, list(accumulate(map(len, tokens))))
+    for index, word in enumerate(typed):
+        source = sentence.source(index)
+        if word[0].isalnum() and (source.person or not source.word):  # April may be a person, or in a title
+            spelt[index] = f"{word}_"
     if not _TWO_FACED.isdisjoint(typed):
         for index, word in enumerate(typed):
             if word in _TWO_FACED and not _names_a_date(sentence, index):

@@ -2,9 +2,16 @@ from datetime import date
 
 import pytest
 
+from memsift.models.encoder import EncoderOptions
+from memsift.models.selector import tagger
 from memsift.transforms.english.dates import find_period
+from memsift.transforms.search.intent import read_words
 
 TODAY = date(2026, 2, 11)
+
+
+def period_of(query, today):
+    return find_period(read_words([query], tagger(EncoderOptions().model))[0], today)
 
 
 @pytest.mark.parametrize(
@@ -25,7 +32,7 @@ TODAY = date(2026, 2, 11)
     ],
 )
 def test_the_period_that_a_query_names(query, start, end):
-    assert find_period(query, TODAY) == (date.fromisoformat(start), date.fromisoformat(end))
+    assert period_of(query, TODAY) == (date.fromisoformat(start), date.fromisoformat(end))
 
 
 @pytest.mark.parametrize(
@@ -33,9 +40,9 @@ def test_the_period_that_a_query_names(query, start, end):
     ["", "What does Ana like?", "Who is June?", "What may Ben want?", "When is Ana's first day?", "What is 2020 + 7?"],
 )
 def test_a_query_that_names_none(query):
-    assert find_period(query, TODAY) is None
+    assert period_of(query, TODAY) is None
 
 
 def test_without_today_only_a_full_date_counts():
-    assert find_period("Where was Ben last May?", None) is None
-    assert find_period("Where was Ben in May 2020?", None) == (date(2020, 5, 1), date(2020, 5, 31))
+    assert period_of("Where was Ben last May?", None) is None
+    assert period_of("Where was Ben in May 2020?", None) == (date(2020, 5, 1), date(2020, 5, 31))

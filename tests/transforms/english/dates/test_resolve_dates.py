@@ -5,17 +5,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memsift.models.encoder import EncoderOptions
+from memsift.models.selector import tagger
 from memsift.transforms.english.dates import resolve_dates
 from memsift.transforms.english.dates.mentions import keywords
 from memsift.transforms.english.dates.rules import vocabulary
 from memsift.transforms.schemas import TIME
 
+TAG = tagger(EncoderOptions().model)
 WEDNESDAY = datetime(2026, 2, 11, 12, tzinfo=UTC)
 
 
 def resolve_all(texts, times, timezone="UTC"):
     frame = pl.DataFrame({"text": texts, "sent_at": times}, schema={"text": pl.String, "sent_at": TIME})
-    return resolve_dates(frame, column="text", timezone=timezone).drop("sent_at").rows()
+    return resolve_dates(frame, timezone=timezone, tag=TAG).select("resolved", "event_start", "event_end").rows()
 
 
 def resolve(text, at=WEDNESDAY, timezone="UTC"):
@@ -166,8 +169,8 @@ def test_rows_keep_their_order_and_their_own_time():
 
 def test_an_empty_frame_gains_the_columns():
     frame = pl.DataFrame(schema={"text": pl.String, "sent_at": TIME})
-    resolved = resolve_dates(frame, column="text", timezone="UTC")
-    assert resolved.schema == {**frame.schema, "event_start": pl.Date, "event_end": pl.Date}
+    resolved = resolve_dates(frame, timezone="UTC", tag=TAG)
+    assert resolved.schema == {**frame.schema, "event_start": pl.Date, "event_end": pl.Date, "resolved": pl.String}
 
 
 WORDS = sorted({*vocabulary(), *keywords(), "0", "3", "31", "2024", "29th", "I went", "I will", "İ", "."})
