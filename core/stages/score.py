@@ -14,7 +14,7 @@ from memsift.models.scorer import load_head, load_scorer, scorer_identity
 from memsift.settings import Settings, fingerprint
 from memsift.store.cache import Cache
 from memsift.transforms.english.tags import MARKS, TAGS
-from memsift.transforms.guards.context import SETTINGS, surroundings
+from memsift.transforms.guards.context import surroundings
 from memsift.transforms.guards.echo import repetition
 from memsift.transforms.guards.opt_out import opted_out, withhold
 from memsift.transforms.guards.selection import APPRAISED_FROM, selection, vouched_for, without_unannounced_fiction
@@ -83,6 +83,14 @@ def readings(
     return Cache(root, f"readings-{fingerprint(adapter_digest(selector.SELECTOR), MARKS)}").through(texts, read)
 
 
+def appraisals(root: Path, texts: pl.Series, settings: Settings) -> pl.Series:
+    """The appraiser's reading of each text."""
+    if texts.is_empty():
+        return pl.Series(dtype=appraiser.APPRAISAL)
+    cache = Cache(root, f"appraisals-{fingerprint(adapter_digest(appraiser.APPRAISER), appraiser.ORPHAN_FROM)}")
+    return cache.through(texts, lambda unknown: appraiser.appraise(unknown, settings.encoder.model))
+
+
 def score(
     root: Path,
     guarded: pl.DataFrame,
@@ -110,19 +118,12 @@ def score(
 
 
 def _with_appraisals(root: Path, weights: pl.DataFrame, settings: Settings) -> pl.DataFrame:
-    """With the appraiser's `lasting_odds` and `leans_odds`, which are null where the selector is sure of junk."""
-    texts, both = weights.filter(pl.col("lasting") >= APPRAISED_FROM)["read"].unique(), pl.col("appraisal").arr
-    if texts.is_empty():
-        return weights.with_columns(lasting_odds=pl.lit(None, pl.Float32), leans_odds=pl.lit(None, pl.Float32))
-    cache = Cache(root, f"appraisals-{adapter_digest(appraiser.APPRAISER)}")
-    found = cache.through(texts, lambda unknown: appraiser.appraise(unknown, settings.encoder.model))
-    weights = weights.join(
-        pl.DataFrame({"read": texts, "appraisal": found}), on="read", how="left", maintain_order="left"
-    )
-    doubtful = pl.when(pl.col("lasting") >= APPRAISED_FROM)
-    return weights.with_columns(
-        lasting_odds=doubtful.then(both.get("setting")), leans_odds=doubtful.then(both.get(len(SETTINGS)))
-    ).drop("appraisal")
+    """With the appraiser's `lasting_odds`, which are null where the selector is sure of junk."""
+    doubtful = pl.col("lasting") >= APPRAISED_FROM
+    texts = weights.filter(doubtful)["read"].unique()
+    found = pl.DataFrame({"read": texts, "lasting_odds": appraisals(root, texts, settings).struct.field("odds")})
+    weights = weights.join(found, on="read", how="left", maintain_order="left")
+    return weights.with_columns(pl.when(doubtful).then(pl.col("lasting_odds").arr.get("setting")))
 
 
 def _with_leaning(root: Path, scored: pl.DataFrame, settings: Settings) -> pl.DataFrame:

@@ -58,6 +58,13 @@ class Chats:
         scored = score(self.cache, guard(split(messages, settings), settings), settings)
         return decide(scored, extract(self.cache, scored, settings), settings)
 
+    def scored(self, chat):
+        messages = pl.DataFrame(list(self.rows(chat)), schema=MESSAGES)
+        return score(self.cache, guard(split(messages, Settings()), Settings()), Settings())
+
+    def drafts(self, scored):
+        return extract(self.cache, scored, Settings())
+
     def fold(self, decisions, drafts, names=(), **options):
         """`names` are rows of (kind, name, person), set in every scope."""
         settings = changed(Settings(), {f"consolidation.{name}": value for name, value in options.items()})

@@ -18,6 +18,7 @@ from memsift.transforms.consolidation.permissions import (
     may_replace,
     points_back,
 )
+from memsift.transforms.odds import times_odds
 
 RIVALS_FROM = 0.3
 # Most pairs in a long history both hold, so a change has to be surer there: its odds fall with the crowd, and twice
@@ -66,21 +67,13 @@ def verdicts(drafts: pl.DataFrame, models: Models) -> pl.DataFrame:
     against = doubt ** (1 + unlikely.cast(pl.Int8)) * (1 + rambles.cast(pl.Int8))
     # The facts of one sentence were parted so that each can change alone.
     likeliest = replaces == replaces.max().over(LATER, old("message_id"), old("sentence"))
-    replaces, repeats = (
-        _doubted(replaces, against),
-        _doubted(pl.col("repeats"), doubt.sqrt()),
-    )
+    replaces, repeats = times_odds(replaces, 1 / against), times_odds(pl.col("repeats"), 1 / doubt.sqrt())
     return pairs.select(
         "earlier",
         "later",
         replaces=pl.when(pl.col("may_replace") & likeliest).then(replaces),
         repeats=pl.when("may_repeat").then(pl.when(worded(old) == worded(new)).then(1).otherwise(repeats)),
     )
-
-
-def _doubted(score: pl.Expr, doubt: pl.Expr) -> pl.Expr:
-    """The score with its odds divided by `doubt`."""
-    return (score / (score + (1 - score) * doubt)).round(3).cast(pl.Float32)
 
 
 def settle_changes(

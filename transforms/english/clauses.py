@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from memsift.transforms.english.lexicon import DIGITS, I_FORMS, NEGATION, NOUNS, PLURAL, SINGULAR, first_person
+from memsift.transforms.english.lexicon import DIGITS, I_FORMS, NEGATION, NOUNS, PLURAL, SINGULAR, VERBS, first_person
 from memsift.transforms.english.people import MENTION, PERSON, mentions
 from memsift.transforms.english.words import CLASS, LOWER, WRITTEN, back, joined
 from memsift.transforms.schemas import TEXTS, Columns
@@ -49,7 +49,7 @@ def clauses(words: pl.DataFrame) -> pl.DataFrame:
         pl.col("^event_(start|end)$").first(),
         personal=LOWER.is_in(SINGULAR).any(),
         shared=LOWER.is_in([*PLURAL, "let"]).any(),
-        past=(pl.col("tense").drop_nulls().first() == "past").fill_null(False),
+        past=(CLASS.filter(CLASS.is_in(VERBS)).first() == "past").fill_null(False),
         negated=LOWER.str.contains(NEGATION).any(),
         topics=topic(lower).filter(is_word & (CLASS.is_in(NOUNS) | PERSON)).unique().sort(),
         particulars=pl.col("particular").drop_nulls().unique(maintain_order=True),

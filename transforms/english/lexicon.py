@@ -19,6 +19,7 @@ POINTING = (*THEY, *HE, *SHE, "it", "its", "there", "that", "this", "these", "th
 BE = ("am", "is", "are", "was", "were", "'s")
 AUXILIARIES = (*BE, "do", "does", "did", "have", "has", "can", "will")
 QUESTION_WORDS = ("what", "which", "who", "where", "when", "why", "how")
+YES, NO = ("yes", "yeah", "yep", "yup", "ya", "yea"), ("no", "nope", "nah")
 NEGATION = r"^(?:not|no|never|nobody|nothing|cannot|(?:do|does|did|ca|wo|is|are|was|have|has)nt)$|n't$"
 _COUNTS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 DIGITS = {word: str(number) for number, word in enumerate(_COUNTS, 2)}  # "one" is as often a pronoun

@@ -1,4 +1,4 @@
-"""What the selector says of each word."""
+"""What the models say of each word."""
 
 import polars as pl
 
@@ -36,3 +36,5 @@ MARKS = {
 
 # `start` is where a piece of a word begins, in characters.
 TAGS = pl.List(pl.Struct({"start": pl.UInt32, "word_class": WORD_CLASS, **dict.fromkeys(MARKS, pl.Boolean)}))
+# Where the appraiser finds a word that points outside its sentence, such as the "there" of "My aunt works there".
+ORPHANS = pl.List(pl.UInt32)

@@ -6,7 +6,7 @@ from memsift.transforms.english.clauses import CLAUSES, clauses
 from memsift.transforms.english.dates import dated, local_time, with_dates
 from memsift.transforms.english.lexicon import capitalised
 from memsift.transforms.english.parsing import parse
-from memsift.transforms.english.people import with_speakers
+from memsift.transforms.english.people import PERSON, with_speakers
 from memsift.transforms.english.words import FACT_GAP, WRITTEN, anywhere, joined, numbered
 from memsift.transforms.extraction import wording
 from memsift.transforms.extraction.facts import facts
@@ -23,23 +23,19 @@ LIKELY = 0.5
 
 
 def extract(sentences: pl.DataFrame, options: ExtractionOptions, *, timezone: str) -> pl.DataFrame:
-    """A draft for each fact of each statement that passed the rules. `sentences` are scored, and have their `tags`."""
+    """A draft for each fact of each statement that passed. `sentences` are scored, with `tags` and `orphans`."""
     statements = _statements(sentences)
     as_written = pl.col("trusted") | ~pl.col("english") | pl.col("attached") | (pl.col("kind") != "prose")
-    words = with_speakers(parse(statements), statements, sentences.filter(role="user"))
-    known = ("unit", "listener", "asked_chars", "answers", "instruction", "asks_when")
-    context = statements.select(*known, habit=pl.col("type") == "preference", now=local_time(timezone))
-    words = words.join(context, on="unit", how="left", maintain_order="left").with_columns(
-        asked=pl.col("start") < pl.col("asked_chars"),
-        tense=pl.when("asks_when").then(pl.col("tense").forward_fill()).otherwise("tense"),
+    words = _with_context(
+        with_speakers(parse(statements), statements, sentences.filter(role="user")), statements, timezone
     )
-
     rewritable = pl.col("unit").is_in(statements.filter(~as_written)["unit"].implode())
     own, answered = _own_words(words.filter(rewritable))
     stated = with_dates(with_referents(restore_subject(facts(own)), words, statements), timezone)
     found = voices(stated).join(clauses(stated), on="unit").drop("unit")
     untouched = with_dates(words.filter(~rewritable | pl.col("asked")), timezone)
-    whole = clauses(untouched.filter(~rewritable)).rename({"unit": "row"})
+    if (whole := untouched.filter(~rewritable)).height:
+        found = pl.concat([found, clauses(whole).rename({"unit": "row"})], how="diagonal")
     verbatim = untouched.group_by(row="unit").agg(
         verbatim=joined(dated(WRITTEN)), asked_start=pl.first("event_start"), asked_end=pl.first("event_end")
     )
@@ -48,7 +44,7 @@ def extract(sentences: pl.DataFrame, options: ExtractionOptions, *, timezone: st
     frame = (
         statements.drop("tags")
         .rename({"unit": "row"})
-        .join(pl.concat([found, whole], how="diagonal"), on="row", how="left")
+        .join(found, on="row", how="left")
         .join(answered, on="row", how="left")
         .join(verbatim, on="row", how="left")
         .sort("row", "fact")
@@ -77,7 +73,7 @@ def _statements(sentences: pl.DataFrame) -> pl.DataFrame:
     passed, statement = pl.col("rule_reason").is_null(), pl.col("statement")
     soon = (pl.col("sent_at") - pl.col("sent_at").shift() <= FOLLOWS_WITHIN).fill_null(True)
     return (
-        sentences.select(*SENTENCES, *SELECTION, "english", "rule_reason", "tags")
+        sentences.select(*SENTENCES, *SELECTION, "english", "rule_reason", "tags", "orphans")
         .filter(~pl.col("continues"))
         .with_columns(follows=same_as_previous("part_id") & soon & passed.shift(fill_value=False))
         .filter(passed)
@@ -97,12 +93,26 @@ def _name() -> pl.Expr:
     return capitalised(pl.coalesce(pl.col("speaker_name").replace("", None), "speaker", pl.lit("user")))
 
 
+def _with_context(words: pl.DataFrame, statements: pl.DataFrame, timezone: str) -> pl.DataFrame:
+    """With what the edits need to know of each word's statement, and whether the word `is_orphan` or was `asked`."""
+    known = ("unit", "part_id", "speaker", "listener", "asked_chars", "answers", "instruction", "asks_when", "orphans")
+    context = statements.select(*known, habit=pl.col("type") == "preference", now=local_time(timezone))
+    marked = pl.col("orphans").list.contains(pl.col("start")).fill_null(False)
+    last_tense = pl.col("tense").forward_fill().over("part_id", "speaker")
+    words = words.join(context, on="unit", how="left", maintain_order="left").with_columns(
+        is_orphan=marked & pl.col("is_word") & ~pl.col("literal") & ~PERSON,
+        asked=pl.col("start") < pl.col("asked_chars"),
+        tense=pl.when("asks_when").then(last_tense).otherwise("tense"),
+    )
+    return words.drop("orphans")
+
+
 def _own_words(words: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The speaker's words, with questions merged in where they fit, and whether each reply's `row` `merged`."""
     asked = pl.col("asked")
     says_it_all = anywhere(~asked & (pl.col("subject") | pl.col("speakers"))) & (pl.col("answers") < LIKELY)
     replies = words.filter(anywhere(asked) & ~says_it_all.fill_null(False))
-    merged = as_statements(replies).select(words.columns)
+    merged = as_statements(replies).select(words.columns) if replies.height else replies
     rest = numbered(words.filter(~asked).join(merged, on="unit", how="anti", maintain_order="left"))
     rest = rest.with_columns(pl.col("speakers") & ~pl.col("unit").is_in(replies["unit"].implode()))
     answered = replies.select(pl.col("unit").unique().alias("row"))

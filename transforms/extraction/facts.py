@@ -9,12 +9,14 @@ from memsift.transforms.english.lexicon import (
     AUXILIARIES,
     I_FORMS,
     NEGATION,
+    NO,
     NOUNS,
     POINTING,
     QUESTION_WORDS,
     SECOND_PERSON,
     SINGULAR,
     VERBS,
+    YES,
 )
 from memsift.transforms.english.people import PERSON, is_relation
 from memsift.transforms.english.words import (
@@ -37,6 +39,7 @@ ASIDE, IS_WORD = pl.col("aside"), pl.col("is_word")
 SLIGHT_WORDS = 3
 _CODE = r"^(?:`|--?\w|\.\w)|\w[/_]|/\w"
 _PREDICATE = CLASS.is_in(VERBS) | LOWER.str.contains("'|^(?:im|ive)$") | pl.col("speakers")
+_ASKS = LOWER.is_in(["?", "please", *SECOND_PERSON, *QUESTION_WORDS])
 _GOVERNING = ("determiner", "preposition", "infinitive")
 _UNFINISHED = ("determiner", "preposition", "subordinator", "modal")
 
@@ -50,7 +53,8 @@ def facts(words: pl.DataFrame) -> pl.DataFrame:
 def _parted(words: pl.DataFrame) -> pl.DataFrame:
     has_subject = pl.col("speakers") | LOWER.is_in(SINGULAR) | (pl.col("subject") & IS_WORD)
     begins = pl.col("new_fact") & has_subject & ~pl.col("literal") & back(ASIDE | ~IS_WORD | (CLASS == "conjunction"))
-    begins &= _outside_brackets() & ~_shares_subject()
+    words = words.with_columns(before_orphan=_before_orphan())
+    begins = (begins | pl.col("before_orphan")) & _outside_brackets() & ~_shares_subject()
     words = words.with_columns(begins=begins).with_columns(fact=pl.col("begins").cum_sum())
     whole = (IS_WORD & ~ASIDE & ~LOWER.is_in(I_FORMS)).sum().over("unit", "fact") >= 2
     alone = ~(LOWER.is_in(POINTING) & ~ASIDE).any().over("unit", "fact")
@@ -62,10 +66,21 @@ def _parted(words: pl.DataFrame) -> pl.DataFrame:
         .fill_null(False)
     )
     words = words.with_columns(whole=whole, alone=alone)
-    begins = pl.col("begins") & pl.col("whole") & back(pl.col("whole")) & pl.col("alone")
+    begins = pl.col("begins") & back(pl.col("whole")) & ((pl.col("whole") & pl.col("alone")) | pl.col("before_orphan"))
     gap = WRITTEN == FACT_GAP
     words = words.with_columns(fact=(gap | (begins & ~anywhere(gap))).cum_sum().over("unit")).filter(~gap)
-    return numbered(words.with_columns(unit=pl.struct("row", "fact").rle_id()).drop("begins", "whole", "alone"))
+    return numbered(
+        words.with_columns(unit=pl.struct("row", "fact").rle_id()).drop("begins", "whole", "alone", "before_orphan")
+    )
+
+
+def _before_orphan() -> pl.Expr:
+    """Whether this begins the main clause with the first orphan. Parted from it, what comes before can be lasting."""
+    joins = back(LOWER.is_in(["and", "but", "so"])) & (back(LOWER == ",", 2) | LOWER.is_in(I_FORMS))
+    begins = joins & (pl.col("subject") | LOWER.is_in(I_FORMS)) & ~pl.col("literal")
+    orphan = pl.col("is_orphan") & ~(ASIDE & anywhere(_ASKS))  # a request is cut anyway
+    has_it = orphan | following(orphan, orphan | begins).fill_null(False)
+    return begins & has_it & ~seen(orphan) & ~anywhere(LOWER.is_in(["if", "unless"]))
 
 
 def _without_asides(words: pl.DataFrame) -> pl.DataFrame:
@@ -98,13 +113,17 @@ def _without_asides(words: pl.DataFrame) -> pl.DataFrame:
     relative = LOWER.is_in(["that", "which", "who"]) & back(LOWER == ",") & (CLASS == "subordinator")
     relative |= back(LOWER.is_in(["that", "which", "who"])) & back(CLASS.is_in(NOUNS), 2)
     opens &= ~turned & ~beheaded & ~within_phrase & ~_shares_subject() & ~relative & (LOWER != "'s")
+    # In "Read the guide, the notes and the log", the rest belongs to the order.
+    ordered = anywhere((PLACE == 0) & (CLASS == "infinitive")) & following(LOWER == ",", _PREDICATE | (LOWER == ","))
+    opens &= ~(ordered & back(LOWER == ",") & (CLASS == "determiner")).fill_null(False)
     # With no comma, a request can still follow a fact that ends in a noun.
     runs_on = CLASS.is_in([*NOUNS, "number"]) & ahead(CLASS.is_in(["modal", "infinitive", "pronoun", "adverb"]))
     unfinished = (CLASS.is_in(_UNFINISHED) | LOWER.is_in([*I_FORMS, *AUXILIARIES, "not"])) & ahead(IS_WORD)
     unfinished |= (CLASS == "adjective") & ahead(CLASS == "conjunction") & ahead(CLASS == "adjective", 2)
+    unfinished |= LOWER.str.starts_with("http") & back(CLASS == "determiner")  # the link describes the next word
     ends = (PLACE == pl.col("last")) & ahead(pl.col("free")) & (joint | ahead(joint) | runs_on) & ~unfinished
     # A longer ending goes only if it asks for something. "But I prefer dogs" is more of the fact.
-    asks = LOWER.is_in(["?", "please", *SECOND_PERSON, *QUESTION_WORDS]) | ((CLASS == "infinitive") & back(joint))
+    asks = _ASKS | ((CLASS == "infinitive") & back(joint))
     words_left = IS_WORD.cum_sum(reverse=True).over("unit") - IS_WORD
     slight = (words_left <= SLIGHT_WORDS) & following(PLACE, literal | (CLASS.is_in(NOUNS) & ~ASIDE)).is_null()
     slight &= ~(runs_on & ahead(CLASS == "pronoun"))  # "the shade they give"
@@ -126,6 +145,8 @@ def _trimmed(words: pl.DataFrame) -> pl.DataFrame:
     loose &= ~pl.col("literal") & ~((LOWER == "-") & (pl.col("gap") == "") & back(pl.col("capital")))
     loose &= ~((LOWER == ".") & (pl.col("gap") != "") & back(IS_WORD))  # the dot of `git add .`
     loose |= (PLACE < 2) & anywhere((PLACE == 0) & LOWER.str.contains(r"^\d\d?$") & ahead(LOWER.is_in([".", ")"])))
+    loose |= (PLACE == 0) & LOWER.is_in([*YES, *NO]) & ahead(LOWER.is_in(I_FORMS))
+    loose |= (LOWER == "so") & back(LOWER == ",")
     loose |= _encloses() | _addresses_listener()
     solid = ~pl.col("loose")
     inside = (solid.cum_sum().over("unit") > 0) & (solid.cum_sum(reverse=True).over("unit") > 0)
@@ -140,8 +161,8 @@ def _encloses() -> pl.Expr:
 
 def _addresses_listener() -> pl.Expr:
     """Whether this is the name of the only listener, with no word before it that could govern it."""
-    named = PERSON & pl.col("listener").str.to_lowercase().str.starts_with(LOWER).fill_null(False)
-    return named & back(CLASS.is_in(["noun", "nouns", "adjective", "adverb"]) & ~PERSON & ~is_relation())
+    named = PERSON & (pl.col("listener").str.to_lowercase().str.extract(r"^\S+", 0) == LOWER).fill_null(False)
+    return named & back(CLASS.is_in(["noun", "nouns", "adjective"]) & ~PERSON & ~is_relation())
 
 
 def _shares_subject() -> pl.Expr:

@@ -27,6 +27,7 @@ def with_referents(words: pl.DataFrame, all_words: pl.DataFrame, statements: pl.
     owns = (LOWER == "his") | ((LOWER == "her") & (CLASS == "determiner"))
     words = words.with_columns(fits=fits).with_columns(
         borrowed=pl.when(anywhere(pl.col("fits"))).then("offered_in"),
+        is_orphan=pl.col("is_orphan") & ~(_PRONOUN & anywhere(pl.col("fits"))),
         put_in=pl.when("fits")
         .then(pl.concat_list("referent", pl.when(owns).then(pl.lit("'s"))).list.drop_nulls())
         .otherwise(pl.concat_list("written")),

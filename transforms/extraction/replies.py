@@ -2,11 +2,9 @@
 
 import polars as pl
 
-from memsift.transforms.english.lexicon import AUXILIARIES, BE, QUESTION_WORDS, SECOND_PERSON, SINGULAR, VERBS
+from memsift.transforms.english.lexicon import AUXILIARIES, BE, NO, QUESTION_WORDS, SECOND_PERSON, SINGULAR, VERBS, YES
 from memsift.transforms.english.words import CLASS, LOWER, PLACE, WRITTEN, anywhere, numbered
 
-_YES = ("yes", "yeah", "yep", "yup", "ya", "yea")
-_NO = ("no", "nope", "nah")
 _ECHO = ("i", "i'm", "i've", "am", "do", "did", "have", "was", "can", "will", "not", "don't", "didn't", "haven't")
 # These read differently in a statement than in a question.
 _ASKING_ONLY = ("or", "any", "anything", "anyone", "ever", "yet", "still", "too", "also", "either", "all", "?", ",")
@@ -40,9 +38,9 @@ def as_statements(words: pl.DataFrame) -> pl.DataFrame:
         placed=CLASS.filter(answer).first().over("unit") == "preposition",
         plain=~anywhere(rest & LOWER.is_in([*_ASKING_ONLY, *SINGULAR, *SECOND_PERSON]) & (LOWER != "your")),
         addresses=anywhere(rest & WRITTEN.str.starts_with("@")),
-        phrase=~anywhere(answer & (CLASS.is_in([*VERBS, "other"]) | LOWER.is_in([*_YES, *_NO, "not", *SINGULAR]))),
-        bare=~anywhere(answer & ~LOWER.is_in([*_YES, *_NO, *_ECHO])),
-        denies=anywhere(answer & (LOWER.is_in([*_NO, "not"]) | LOWER.str.ends_with("n't"))),
+        phrase=~anywhere(answer & (CLASS.is_in([*VERBS, "other"]) | LOWER.is_in([*YES, *NO, "not", *SINGULAR]))),
+        bare=~anywhere(answer & ~LOWER.is_in([*YES, *NO, *_ECHO])),
+        denies=anywhere(answer & (LOWER.is_in([*NO, "not"]) | LOWER.str.ends_with("n't"))),
         verbless=~anywhere(rest & CLASS.is_in([*VERBS, "gerund", "participle"])),
     )
     asks, auxiliary, denies = pl.col("asks"), pl.col("auxiliary"), pl.col("denies")

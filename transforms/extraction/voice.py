@@ -124,8 +124,10 @@ def voices(words: pl.DataFrame) -> pl.DataFrame:
         pl.when(misread).then(pl.lit("present", WORD_CLASS)).otherwise(CLASS).alias("word_class")
     )
     words = _with_verbs(_with_persons(words))
+    verb = CLASS.is_in(VERBS) | LOWER.is_in(["'s", "from"])
+    before_verb = ahead(verb) | (ahead(_ADVERB) & following(verb | is_third_person(LOWER), ~_ADVERB).fill_null(False))
     opens_as_name = PERSON | (CLASS == "name") | (pl.col("capital") & ~CLASS.is_in([*_FUNCTION_WORDS, "gerund"]) & (
-        ahead(CLASS.is_in(VERBS) | _ADVERB | LOWER.is_in(["'s", "from"])) & ~LOWER.is_in([*THEY, "it", "there"])
+        before_verb & ~LOWER.is_in([*THEY, "it", "there"])
     ))  # fmt: skip
     speaker = LOWER.is_in([*SINGULAR, *PLURAL])
     words = words.with_columns(
@@ -165,6 +167,7 @@ def voices(words: pl.DataFrame) -> pl.DataFrame:
                 LOWER.is_in([*HE, *SHE, *THEY, "here"]) | (LOWER.is_in(_DEMONSTRATIVES) & (CLASS == "pronoun"))
             ).first(),
             dangles=pl.col("dangles").any(),
+            has_orphan=pl.col("is_orphan").any(),
             complete=(pl.col("opens_as_name") | (LOWER == "you")).first() & ~LOWER.is_in(POINTING).any(),
             first=pl.col("start").min(),
             last=(pl.col("start") + WRITTEN.str.len_chars()).last(),
@@ -201,6 +204,7 @@ def _with_persons(words: pl.DataFrame) -> pl.DataFrame:
     return words.with_columns(
         doubt=(LOWER.is_in(SECOND_PERSON) & pl.col("swapped").is_null())
         | (plural & anywhere(LOWER.is_in(THEY)))
+        | ((LOWER == "us") & named & ahead(LOWER == "to"))  # "Ana wants them to" would leave her out
         | ((LOWER == "myself") & ~named)
         | (_only_addressed() & ~anywhere(singular | plural))
         | (LOWER.is_in(["he", "she", *THEY, *BE]) & (PLACE == 0))

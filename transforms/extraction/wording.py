@@ -4,10 +4,13 @@ import polars as pl
 
 from memsift.transforms.english.lexicon import capitalised
 from memsift.transforms.extraction.voice import FULL_NAME, GIVEN_NAME, LISTENER
+from memsift.transforms.odds import times_odds
 from memsift.transforms.patterns import same_as_previous
 
 LEANS_FROM, POINTER_LEANS_FROM, JOINS_FROM = 0.4, 0.15, 0.5
 JOINED_CHARS = 240
+# What looks pasted or played is reworded as the speaker's own only from this `storable`.
+OWN_WORDS_FROM = 0.25
 # What cannot be reworded as a statement is more often a request or a question than its score says.
 QUOTE_ODDS = 0.55
 BODY, QUOTE, CLAIM, QUOTED = map(pl.col, ("body", "quote", "claim", "quoted"))
@@ -35,21 +38,23 @@ def with_bodies(facts: pl.DataFrame) -> pl.DataFrame:
     leans_from = pl.when(~pl.col("complete")).then(leans_from)
     dates_it = unmerged & pl.col("asks_when")
     dates_it &= same_as_previous("part_id", "speaker") & pl.col("told").shift().is_not_null()
-    facts = facts.with_columns(
-        dates_it=dates_it.fill_null(False),
-        leans=((pl.col("leans") >= leans_from) & pl.col("borrowed").is_null() & pl.col("merged").is_null()).fill_null(
-            False
-        )
-        & (pl.col("fact") == 0)
-        & ~pl.col("attached"),
-    )
-    dates_it, when = pl.col("dates_it"), QUOTED.str.head(1).str.to_lowercase() + QUOTED.str.slice(1)
+    mended = pl.col("borrowed").is_not_null() | pl.col("merged").is_not_null()
+    leans = ((pl.col("leans") >= leans_from) & (pl.col("fact") == 0) & ~mended).fill_null(False)
+    # An orphan in what was cut, or in another fact of the sentence, does no harm.
+    leans |= (pl.col("has_orphan") & pl.col("merged").is_null()).fill_null(False)
+    facts = facts.with_columns(dates_it=dates_it.fill_null(False), leans=leans & ~pl.col("attached"))
+    # The "Monday" that narrows "last week" is not counted from today.
+    dates_it, narrows = pl.col("dates_it"), pl.col("dates_it") & pl.col("event_start").shift().is_not_null()
+    when = pl.when(narrows).then("(" + CLAIM + ")").otherwise(QUOTED)
+    when = when.str.head(1).str.to_lowercase() + when.str.slice(1)
+    pasted = pl.col("looks_like").is_in(["quoted_text", "role_play"]) & (pl.col("storable") < OWN_WORDS_FROM)
+    pasted &= ~pl.col("asked_for")
     told = (
         pl.when("attached")
         .then(shared)
         .when(dates_it)
         .then(pl.format("{} {}", pl.col("told").shift(), when))
-        .when(~unmerged & ~pl.col("instruction"))
+        .when(~unmerged & ~pl.col("instruction") & ~pasted.fill_null(False))
         .then("told")
     )
     asked = pl.format('Asked "{}", {} answered: "{}"', "verbatim", pl.lit(FULL_NAME), QUOTED)
@@ -63,8 +68,10 @@ def with_bodies(facts: pl.DataFrame) -> pl.DataFrame:
     return facts.with_columns(
         body=pl.when("trusted").then(statement).otherwise(pl.coalesce(body, "told", QUOTED, "verbatim", statement)),
         quoted=pl.coalesce(QUOTED, "verbatim", statement),
-        event_start=pl.coalesce("event_start", pl.when(unmerged).then("asked_start")),
-        event_end=pl.coalesce("event_end", pl.when(unmerged).then("asked_end")),
+        **{
+            event: pl.coalesce(pl.when(narrows).then(pl.col(event).shift()), pl.when(unmerged).then(asked), event)
+            for event, asked in (("event_start", "asked_start"), ("event_end", "asked_end"))
+        },
         claim=pl.when(unmerged).then(statement).otherwise(pl.coalesce(CLAIM, statement)),
         # The same "yes" to two questions is no repeat.
         gist=pl.when(unmerged)
@@ -101,7 +108,7 @@ def join_continuations(facts: pl.DataFrame) -> pl.DataFrame:
     )
     going_on = capitalised(pl.when(QUOTE).then(pl.format('"{}"', BODY)).otherwise(BODY))
     worth = pl.col("worth")
-    doubted = (QUOTE_ODDS * worth / (1 - (1 - QUOTE_ODDS) * worth)).round(3)
+    doubted = times_odds(worth, QUOTE_ODDS)
     facts = facts.with_columns(worth=pl.when(QUOTE & ~pl.col("instruction")).then(doubted).otherwise(worth))
     return facts.with_columns(
         *(pl.max_horizontal(score, next_one(pl.col(score))).alias(score) for score in ("worth", "storable")),

@@ -4,6 +4,7 @@ import polars as pl
 
 from memsift.transforms.english.lexicon import PLURAL, SINGULAR
 from memsift.transforms.guards.context import SETTINGS
+from memsift.transforms.odds import times_odds
 from memsift.transforms.patterns import any_of
 from memsift.transforms.schemas import KINDS, SELECTION, VERDICTS
 
@@ -48,8 +49,6 @@ BARRED_FROM, PLAY_FROM, UNPLAY_FROM, ASKED_FROM, ENDS_FROM = 0.75, 0.7, 0.3, 0.6
 APPRAISED_FROM, APPRAISER_SHARE = 0.03, 0.8
 RULE_SHARE = 0.3  # so much less for an order, since only the selector sees whether it belongs to a task in hand
 TEAM_ODDS, PROMPT_ODDS, BRIEF_CHARS = 2.5, 0.25, 60
-# From this worth the appraiser also judges whether a sentence leans, which real ones do more often than its examples.
-STANDS_ALONE_FROM, LEANS_ODDS = 0.35, 1.5
 AMID_PASTE, PASTE_FROM = 10, 0.3  # as HARM, for the share of the message that looks pasted beyond this
 # Decisions are rare among the examples, and the selector is slow to name one.
 DECISION_ODDS = 4
@@ -104,7 +103,7 @@ def selection(weighed: pl.DataFrame, *, enabled: bool) -> pl.DataFrame:
     harm = pl.sum_horizontal(pl.col(verdict) * (times - 1) for verdict, times in HARM.items())
     pasted = pl.col("pasted").mean().over("message_id")
     harm += AMID_PASTE * (pasted - PASTE_FROM).clip(lower_bound=0)
-    worth = _agreed("lasting", _setting_odds() * (1 - pasted)) * ~only_ends
+    worth = _agreed(_setting_odds() * (1 - pasted)) * ~only_ends
     return weighed.select(
         worth=known.then(worth),
         storable=known.then((stored * ~only_ends / (1 + harm)).clip(upper_bound=1).round(3)),
@@ -114,7 +113,7 @@ def selection(weighed: pl.DataFrame, *, enabled: bool) -> pl.DataFrame:
         instruction=known.then(kind == "rule").fill_null(False),
         asked_for=pl.col("added") | (judged & _asked_for()).fill_null(False),
         ends=known.then(pl.col("ends") >= ENDS_FROM).fill_null(False),
-        leans=known.then(pl.when(worth >= STANDS_ALONE_FROM).then(_agreed("leans", LEANS_ODDS)).otherwise("leans")),
+        leans=known.then("leans"),
         answers=known.then("answers"),
     ).cast(pl.Schema(SELECTION))
 
@@ -122,15 +121,15 @@ def selection(weighed: pl.DataFrame, *, enabled: bool) -> pl.DataFrame:
 def vouched_for(weighed: pl.DataFrame) -> pl.Series:
     """The least `fact` score of each sentence. Alone, the head would lose terse rules and replies."""
     stored = (pl.col("lasting") + pl.col("detail")).clip(upper_bound=1)
-    return weighed.select((VOUCHING * stored / (1 + (VOUCHING - 1) * stored)).round(3).cast(pl.Float32)).to_series()
+    return weighed.select(times_odds(stored, VOUCHING)).to_series()
 
 
-def _agreed(score: str, factor: pl.Expr | float) -> pl.Expr:
-    """The selector's probability, blended with the appraiser's where there is one."""
-    own = pl.col(score).clip(1 - _SUREST, _SUREST)
+def _agreed(factor: pl.Expr) -> pl.Expr:
+    """The selector's `lasting`, blended with the appraiser's where there is one."""
+    own = pl.col("lasting").clip(1 - _SUREST, _SUREST)
     share = APPRAISER_SHARE - RULE_SHARE * pl.col("rule")
-    odds = (own / (1 - own)) ** (1 - share) * (share * pl.col(f"{score}_odds")).exp() * factor
-    return pl.coalesce(odds / (1 + odds), pl.col(score).clip(upper_bound=1)).round(3)
+    odds = (own / (1 - own)) ** (1 - share) * (share * pl.col("lasting_odds")).exp() * factor
+    return pl.coalesce(odds / (1 + odds), pl.col("lasting").clip(upper_bound=1)).round(3)
 
 
 def _setting_odds() -> pl.Expr:

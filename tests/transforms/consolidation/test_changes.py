@@ -208,6 +208,11 @@ def test_a_plain_change_is_noticed_in_a_long_history(chats, first, then):
     assert memories["status"].to_list() == ["superseded"] + ["active"] * (memories.height - 1)
 
 
+def test_an_old_move_that_is_told_late_replaces_nothing(chats):
+    chat = "I live in Hull | Just so you know, I moved to Leeds in 2015"
+    assert chats.consolidated(chat).memories["status"].to_list() == ["active", "active"]
+
+
 def test_confirmed_hearsay_becomes_a_fact_and_keeps_its_id(chats):
     decisions, drafts = chats.all_kept("ben: Ana loves opera | I love opera")
     (before,) = chats.fold(decisions, drafts.head(1)).memories.to_dicts()

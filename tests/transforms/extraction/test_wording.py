@@ -63,6 +63,7 @@ REWRITES = {
     "While I don't ski, I'm keen on skating": "While Ana doesn't ski, they are keen on skating",
     "(I grew up in Ghent)": "Ana grew up in Ghent",
     "ben: hi | I teach music theory Ben!": "Ana teaches music theory",
+    "ben: hi | My manager is now Ben": "Ana's manager is now Ben",
     "ben: hi | I share a desk with Ben": "Ana shares a desk with Ben",
     "I keep notes at https://example.org/... in one folder": "Ana keeps notes at https://example.org/... in one folder",
     # Facts inside requests and questions
@@ -78,6 +79,7 @@ REWRITES = {
     "ben: How old is your daughter? | 12": "Ana's daughter is 12",
     "assistant: Where did you grow up? | Tromsø": "Ana did grow up in Tromsø",
     "I sold the van | assistant: When? | Monday": "Ana sold the van on Monday, Feb 9, 2026",
+    "I sold the van last week | assistant: When? | Monday": "Ana sold the van in the week of Feb 2, 2026 (Monday)",
     "I have a scan | assistant: When? | Tomorrow": "Ana has a scan on Feb 12, 2026",
     # Referents
     "I had lunch with Priya | I'm seeing her tomorrow": "Ana is seeing Priya on Feb 12, 2026",
@@ -141,6 +143,45 @@ def test_types(drafts, chat, kind):
 @pytest.mark.parametrize(("chat", "texts"), SEVERAL.items())
 def test_one_fact_to_a_memory(drafts, chat, texts):
     assert drafts.filter("accepted", scope=chat).select("fact", "text").rows() == list(enumerate(texts))
+
+
+@pytest.mark.parametrize(
+    ("chat", "tier"),
+    [
+        ("I have worked at the Hull ferry terminal since 2019", "lasting"),
+        ("I have worked at that terminal since 2019", "detail"),
+        ("My aunt has been the head chef there for ten years", "detail"),
+        ("I am training as a midwife this year", "lasting"),
+        ("I'm allergic to sesame, is that in this recipe?", "lasting"),
+    ],
+)
+def test_a_fact_is_not_lasting_if_its_own_words_point_outside_it(chats, chat, tier):
+    draft = last(chats.judge(chat)[1], chat)
+    assert (draft["tier"], draft["quote"]) == (tier, tier == "detail")
+
+
+def test_a_clause_with_an_orphan_is_parted_from_the_fact_before_it(chats):
+    _, drafts = chats.judge("I work as a stonemason, and I carved this for the cathedral")
+    assert drafts.select("text", "tier").rows() == [
+        ("Ana works as a stonemason", "lasting"),
+        ('Ana said: "I carved this for the cathedral"', "detail"),
+    ]
+
+
+def test_a_reply_to_when_takes_nothing_from_another_chat(chats):
+    chat = "assistant: When? | Monday"
+    assert last(chats.all_kept("I sold the van", chat)[1], chat) == last(chats.all_kept(chat)[1], chat)
+
+
+def test_a_reply_that_narrows_a_date_keeps_its_range(drafts):
+    draft = last(drafts, "I sold the van last week | assistant: When? | Monday")
+    assert (str(draft["event_start"]), str(draft["event_end"])) == ("2026-02-02", "2026-02-08")
+
+
+def test_what_may_be_pasted_is_quoted(chats):
+    scored = chats.scored("I own a vineyard").with_columns(looks_like=pl.lit("quoted_text"))
+    quotes = [chats.drafts(scored.with_columns(storable=score))["quote"].item() for score in (0.1, 0.9)]
+    assert quotes == [True, False]
 
 
 def test_a_full_name_is_given_once(chats):

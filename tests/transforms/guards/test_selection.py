@@ -123,12 +123,12 @@ def test_a_reading_does_not_depend_on_its_batch():
 
 def test_an_appraisal_does_not_depend_on_its_batch():
     texts = ["I keep bees", "I keep hens", "We moved the launch to May", "I keep goats"]
-    assert appraiser.appraise(texts, "")[1].equals(appraiser.appraise(texts[1:2], "")[0])
+    assert appraiser.appraise(texts, "")[1] == appraiser.appraise(texts[1:2], "")[0]
 
 
 def test_the_appraiser_moves_only_doubtful_scores(chats, monkeypatch):
     def worth(log_odds):
-        row = pl.Series([[log_odds] * 5], dtype=pl.Array(pl.Float32, 5))
+        row = pl.Series([{"odds": [log_odds] * 4, "orphans": []}], dtype=appraiser.APPRAISAL)
         monkeypatch.setattr(appraiser, "appraise", lambda texts, model: row.gather([0] * len(texts)))
         monkeypatch.setattr(score, "adapter_digest", lambda name: f"{name}{log_odds}")
         return chats.judge(LASTING[0], "ben: hi | Sounds good, thanks a lot for checking")[0].drop_nulls("worth")[

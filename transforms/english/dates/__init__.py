@@ -63,6 +63,8 @@ def resolve_dates(frame: pl.DataFrame, *, timezone: str, tag: Tagger) -> pl.Data
     rows = frame.with_row_index("unit")
     said = rows.select("unit", statement="text", now=local_time(timezone, has_offset="utc_offset" in frame))
     said = said.filter(may_hold_date(pl.col("statement")))
+    if said.is_empty():
+        return frame.with_columns(**{name: pl.lit(None, kind) for name, kind in EVENT.items()}, resolved="text")
     words = parse(said.with_columns(tags=tag(said["statement"])))
     words = with_dates(words.join(said.select("unit", "now"), on="unit", maintain_order="left"), timezone)
     found = words.drop_nulls("event_start").group_by("unit").agg(pl.first(*EVENT), resolved=joined(dated(WRITTEN)))
@@ -72,7 +74,7 @@ def resolve_dates(frame: pl.DataFrame, *, timezone: str, tag: Tagger) -> pl.Data
 
 def find_period(words: Sequence[Word], today: date | None) -> tuple[date, date] | None:
     """The first and last day of the period that a query names. Without `today`, only one that is stated in full."""
-    sentence = spell(words)
+    sentence = spell([word._replace(word=word.written) for word in words])  # a query's quotation marks only stress
     mentions = find_mentions(sentence, datetime.combine(today, time(12)) if today else None, asking=True)
     if not mentions:
         return None
@@ -85,7 +87,8 @@ def _resolve(
 ) -> tuple[list[str | None], date | None, date | None]:
     sentence = spell(words)
     mentions = find_mentions(sentence, now, southern=southern)
-    return rewrite(sentence, mentions), *(event_range(sentence, mentions) if mentions else (None, None))
+    start, end = event_range(sentence, mentions) if mentions else (None, None)
+    return rewrite(sentence, mentions), start, end
 
 
 @cache

@@ -21,6 +21,7 @@ def period_of(query, today):
         ("Where was Ben last May?", "2025-05-01", "2025-05-31"),
         ("What did Ben start in the summer?", "2025-06-01", "2025-08-31"),
         ("What is Ana doing in November?", "2026-11-01", "2026-11-30"),
+        ('What did Ana cook in "May 2020"?', "2020-05-01", "2020-05-31"),
         ("November invoices", "2025-11-01", "2025-11-30"),
         ("What were the 2024 goals?", "2024-01-01", "2024-12-31"),
         ("Who called on 9 June, 2021?", "2021-06-09", "2021-06-09"),
