@@ -9,10 +9,10 @@ GATE_LIMITS := --fail-under recall@3=0.75 --fail-under lasting_precision=0.85 --
 demo: install  ## Run the whole job on the invented demo exports
 	$(BIN)/memsift demo
 
-test: install  ## Run the tests
-	POLARS_MAX_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
+test: install  ## Run the tests; ONLY=tests/transforms picks some
+	POLARS_MAX_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile $(ONLY)
 
-test-slow: install  ## Run the tests that kill processes and start servers and clusters
+test-slow: install  ## Run the tests that kill processes, load Torch, or start servers and a browser
 	$(BIN)/pytest -q -m slow --numprocesses 2 --dist loadfile
 
 lint: install  ## Check style, types and layers

@@ -1,10 +1,12 @@
 import itertools
 import json
 import os
+from functools import cache
 
 import polars as pl
 import pytest
 from hypothesis import HealthCheck, settings
+from typer.main import get_command
 from typer.testing import CliRunner
 
 import memsift
@@ -29,8 +31,10 @@ def no_personal_settings(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def cli(no_personal_settings):
-    """Runs a command in this process."""
-    return lambda *args: CliRunner().invoke(app, [str(arg) for arg in args], catch_exceptions=False)
+    """Runs a command in this process. Typer would build all commands again for each call."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("typer.testing._get_command", cache(get_command))
+        yield lambda *args: CliRunner().invoke(app, [str(arg) for arg in args], catch_exceptions=False)
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -76,9 +77,14 @@ def load_scorer(options: ScorerOptions, encoder_options: EncoderOptions) -> Scor
     return NliScorer(options.nli_model, options.nli_labels, rest=load_head(options.head, encoder_options))
 
 
+@cache
+def _shipped_head() -> Head:
+    return Head.load(SHIPPED_HEAD)
+
+
 def load_head(own: Path | None, encoder: EncoderOptions) -> Head:
     """A team's own head or the shipped one, for vectors of the given encoder."""
-    head = Head.load(own or SHIPPED_HEAD)
+    head = Head.load(own) if own else _shipped_head()
     # A head of release 0.1.0 names its encoder as it was typed.
     if head.encoder == encoder.identity() or (own and located(head.encoder) == encoder.model):
         return head

@@ -49,6 +49,8 @@ def _masked(messages: pl.DataFrame, secrets: SecretOptions) -> pl.DataFrame:
 
 def mask_file_names(rows: pl.DataFrame, secrets: SecretOptions) -> pl.DataFrame:
     """Rows of `sources`, `imports` or `skips`, without the secrets in their files' names."""
+    if rows.is_empty():
+        return rows
     columns = cs.expand_selector(rows, cs.by_name("file", "path", "position", "detail", require_all=False))
     return rows.with_columns(mask_label(pl.col(column), secrets.patterns) for column in columns)
 

@@ -74,6 +74,7 @@ def _templates() -> Environment:
     return templates
 
 
+@cache
 def _plotly_script() -> Markup:
     """The JavaScript that Plotly's package carries, found without importing the package."""
     package = find_spec("plotly")

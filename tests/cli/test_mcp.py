@@ -34,6 +34,7 @@ async def call(client, tool, *, refused=False, **arguments):
     return result.content[0].text
 
 
+@pytest.mark.slow
 def test_a_real_client_recalls_remembers_and_outlasts_a_run(served):
     flags = ["--store", str(served.path), "--scope", "acme", "--as", "ana", "--set", "run.lock_wait_seconds=3600"]
     command = StdioServerParameters(

@@ -130,6 +130,7 @@ class Terminal:
         return shown
 
 
+@pytest.mark.slow
 def test_in_a_terminal_each_item_takes_one_key(chat):
     rows = sheet(chat)
     first, second, third = [row for row in rows if not row["later"]][:3]

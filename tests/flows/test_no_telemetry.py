@@ -35,7 +35,8 @@ sys.addaudithook(watch)
 """
 
 
-@pytest.mark.parametrize("runtime", ["onnx", pytest.param("torch", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("runtime", ["onnx", "torch"])
 def test_a_run_and_a_recall_open_no_outside_connection(runtime, write_chat, tmp_path):
     load_encoder(EncoderOptions(runtime=runtime))
     load_reranker(RecallOptions().reranker, runtime)

@@ -107,6 +107,7 @@ def killed(disturbed, memsift):
     return night
 
 
+@pytest.mark.slow
 def test_a_kill_between_the_index_and_the_commit(killed):
     assert killed(KILL_AT, point="manifest.json").returncode == -signal.SIGKILL
 

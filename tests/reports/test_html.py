@@ -75,6 +75,7 @@ def browser():
         yield playwright.chromium.launch(executable_path=path)
 
 
+@pytest.mark.slow
 def test_in_a_browser_charts_are_drawn_offline_and_text_stays_text(browser, marked_up_store):
     report = marked_up_store.root / "report.html"
     page, complaints, requests = browser.new_page(), [], []

@@ -29,7 +29,13 @@ def repetition(sentences: pl.DataFrame, vectors: np.ndarray) -> pl.Series:
     It is the squared share of the sentence's content words that a recent sentence by another speaker held. An open
     restatement ("So you said...") may use other words, and makes up the missing share by its similarity.
     """
-    pairs = _neighbours(sentences)
+    scores, pairs = np.zeros(sentences.height, np.float32), _neighbours(sentences)
+    if pairs.height:
+        np.maximum.at(scores, pairs["row"].to_numpy(), _echoes(_with_words(pairs), vectors).to_numpy())
+    return sentences.select(repetition=pl.when(~pl.col("continues")).then(pl.Series(scores)).forward_fill()).to_series()
+
+
+def _echoes(pairs: pl.DataFrame, vectors: np.ndarray) -> pl.Series:
     similarity = np.einsum("ij,ij->i", vectors[pairs["row"].to_numpy()], vectors[pairs["heard_row"].to_numpy()])
     novel = pl.col("stems").list.set_difference("stems_heard")
     covered = (1 - novel.list.len() / pl.col("stems").list.len()).fill_nan(0)
@@ -37,26 +43,21 @@ def repetition(sentences: pl.DataFrame, vectors: np.ndarray) -> pl.Series:
         pl.col("negated") != pl.col("negated_heard")
     )
     restated = covered + (1 - covered) * pl.lit(pl.Series(similarity)).clip(0, 1)
-    echoes = pairs.select("row", echo=pl.when(corrects).then(0).when("restating").then(restated).otherwise(covered**2))
-
-    scores = np.zeros(sentences.height, np.float32)
-    np.maximum.at(scores, echoes["row"].to_numpy(), echoes["echo"].round(3).to_numpy())
-    return sentences.select(repetition=pl.when(~pl.col("continues")).then(pl.Series(scores)).forward_fill()).to_series()
+    echo = pl.when(corrects).then(0).when("restating").then(restated).otherwise(covered**2)
+    return pairs.select(echo.round(3)).to_series()
 
 
 def _neighbours(sentences: pl.DataFrame) -> pl.DataFrame:
     """Each sentence that could be an echo, once beside every recent sentence that it could be an echo of."""
     statement = pl.col("statement")
-    rows = sentences.select("part_id", "position", "speaker", "statement", "question", "reason").with_columns(
-        row=pl.int_range(pl.len()), negated=_words(statement).list.eval(pl.element().str.contains(NEGATION)).list.any()
+    rows = sentences.select(
+        "part_id", "position", "speaker", "statement", "question", "reason", row=pl.int_range(pl.len())
     )
     own_claim = statement.str.replace_all(LISTENING, "").str.contains(OWN_CLAIM)
-    pairs = (
+    return (
         rows.filter(pl.col("reason").is_null(), pl.col("question").is_null(), ~own_claim)
         .with_columns(
             restating=statement.str.contains(RESTATING),
-            stems=_stems(statement),
-            particulars=_stems(statement.str.extract_all(_particular()).list.join(" ")),
             heard_row=pl.int_ranges(pl.col("row") - ROWS_BACK, "row"),
         )
         .explode("heard_row")
@@ -69,8 +70,21 @@ def _neighbours(sentences: pl.DataFrame) -> pl.DataFrame:
             pl.col("restating") | (pl.col("reason_heard").is_null() & ~pl.col("statement_heard").str.contains(ASKS)),
         )
     )
-    heard = rows.filter(pl.col("row").is_in(pairs["heard_row"].implode()))
-    return pairs.join(heard.select(heard_row="row", stems_heard=_stems(statement)), on="heard_row")
+
+
+def _with_words(pairs: pl.DataFrame) -> pl.DataFrame:
+    """With the `stems`, `particulars` and `negated` of both sentences."""
+    statement = pl.col("statement")
+    read = pl.concat([pairs["statement"], pairs["statement_heard"]]).unique().to_frame()
+    read = read.with_columns(words=_words(statement)).select(
+        statement,
+        stems=_stems(pl.col("words")),
+        particulars=_stems(_words(statement.str.extract_all(_particular()).list.join(" "))),
+        negated=pl.col("words").list.eval(pl.element().str.contains(NEGATION)).list.any(),
+    )
+    return pairs.join(read, on="statement", maintain_order="left").join(
+        read, left_on="statement_heard", right_on="statement", suffix="_heard", maintain_order="left"
+    )
 
 
 def _particular() -> str:
@@ -83,7 +97,7 @@ def _words(text: pl.Expr) -> pl.Expr:
     return plain.list.filter(pl.element().str.contains(r"\d|\w\w"))
 
 
-def _stems(text: pl.Expr) -> pl.Expr:
+def _stems(found: pl.Expr) -> pl.Expr:
     """The distinct content words."""
-    uncontracted = _words(text).list.eval(pl.element().str.replace("'.*", ""))
-    return uncontracted.map_batches(lambda found: stems(found, words("guards/echo_ignored")), TEXTS)
+    uncontracted = found.list.eval(pl.element().str.replace("'.*", ""))
+    return uncontracted.map_batches(lambda each: stems(each, words("guards/echo_ignored")), TEXTS)

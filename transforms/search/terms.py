@@ -10,7 +10,8 @@ from memsift.transforms.english.lexicon import stems
 
 # Scripts without spaces between words are searched by character.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}"
-_WORD = rf"[{_UNSPACED}]|[\p{{L}}\p{{N}}\p{{M}}--{_UNSPACED}]{{1,40}}"
+_WORD = rf"[{_UNSPACED}]|[\p{{L}}\p{{N}}\p{{M}}--{_UNSPACED}]+"
+LONGEST_TERM = 40
 _ACCENTS = r"[\u0300-\u036f]"
 
 
@@ -18,6 +19,7 @@ def terms(texts: pl.Series) -> pl.Series:
     """For each text, its distinct stems without stop words, case or accents."""
     plain = pl.first().fill_null("").str.normalize("NFKD").str.replace_all(_ACCENTS, "").str.normalize("NFC")
     found = texts.to_frame().select(plain.str.to_lowercase().str.extract_all(_WORD))
+    found = found.select(pl.first().list.eval(pl.element().str.head(LONGEST_TERM)))
     return stems(found.to_series(), words("search/stop_words"))
 
 

@@ -200,13 +200,17 @@ def _except(is_handle: IsHandle, row: int, text: str, spans: list[Span]) -> list
 def find(texts: pl.Series, detectors: Sequence[Detector], patterns: Sequence[str] = ()) -> dict[int, list[Span]]:
     """The secrets of each row that has any. All patterns see the same text, so none can break up another's match."""
     found: dict[int, list[Span]] = defaultdict(list)
+    if texts.is_empty():  # compiling the hints takes longer than searching a few texts
+        return {}
     # Joined into one pattern, the hints outgrow the regex engine's automaton and take four times as long.
     hinted = texts.to_frame("text").select(
         pl.col("text").str.contains(detector.hint).alias(str(at)) for at, detector in enumerate(detectors)
     )
     for detector, has_hint in zip(detectors, hinted, strict=True):
+        if not has_hint.any():
+            continue
         rows = has_hint.arg_true()
-        if detector.also and len(rows):
+        if detector.also:
             rows = rows.filter(texts.gather(rows).str.contains(detector.also))
         for row, text, hints in _matches(texts, rows, detector.hint):
             found[row] += detector.find(_blank_markers(text), [start for start, _ in hints])

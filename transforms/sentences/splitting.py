@@ -122,13 +122,13 @@ def _set_apart(pieces: pl.DataFrame, pattern: str, kind: str) -> pl.DataFrame:
 def _unwrap(messages: pl.DataFrame) -> pl.DataFrame:
     """Leave out what a gateway or a memory tool added to each message, and set quoted history apart."""
     text, prose = pl.col("text"), pl.col("kind") == "prose"
-    wrapped = messages.filter(wrappers.is_wrapped(text))
+    wrapped = wrappers.wrapped(messages)
     pieces = messages.join(wrapped, on="message", how="anti", maintain_order="left")
     if not wrapped.is_empty():
         parts = _set_apart(wrapped, wrappers.FENCE_OR_WRAPPER, "quoted")
         parts = parts.filter(prose | ~text.str.contains(rf"\A(?:{wrappers.LEFT_OUT})"))
         pieces = pl.concat([pieces, parts])
-    pieces = pieces.with_columns(text=pl.when(prose).then(wrappers.without_stamp(text)).otherwise(text))
+    pieces = wrappers.without_stamps(pieces, prose)
     # Every message needs a row, even one that is all wrapper.
     bare = messages.join(pieces.filter(text.str.contains(r"\S")), on="message", how="anti")
     return pl.concat([pieces, bare.with_columns(kind=pl.lit("quoted"))]).sort("message", maintain_order=True)

@@ -103,10 +103,11 @@ _STAMP = rf"(?:{_ENVELOPE}|\[(?:{_DAY_OR_MONTH},? ){{0,3}}{_DATE}(?:T|,? (?:at )
 _PASTED_LINE = r"\] *(?:\[|[\w.]*(?:TRACE|DEBUG|INFO|WARN|ERROR|FATAL|CRITICAL)|[\w.-]+(?: [A-Z][\w.-]*)?: )"
 
 
-def is_wrapped(text: pl.Expr) -> pl.Expr:
-    """Whether the text holds a wrapper other than a stamp."""
-    suspect = pl.when(text.str.contains(_SIGN)).then(text).otherwise(pl.lit(""))
-    return suspect.str.contains(LEFT_OUT) | suspect.str.contains(HISTORY)
+def wrapped(messages: pl.DataFrame) -> pl.DataFrame:
+    """The rows whose `text` holds a wrapper other than a stamp."""
+    text = pl.col("text")
+    suspects = messages.filter(text.str.contains(_SIGN))
+    return suspects.filter(text.str.contains(LEFT_OUT) | text.str.contains(HISTORY)) if suspects.height else suspects
 
 
 def own_words(texts: pl.Series) -> pl.Series:
@@ -114,11 +115,13 @@ def own_words(texts: pl.Series) -> pl.Series:
     return texts.str.replace_all(FENCE_OR_WRAPPER, "${lead}").str.replace(rf"\A(?:\s*{_STAMP})+", "").str.strip_chars()
 
 
-def without_stamp(text: pl.Expr) -> pl.Expr:
-    """The text without the time or the channel's envelope that a gateway put before it."""
-    bracketed = pl.when(text.str.contains(r"\A\s*\[")).then(text).otherwise(pl.lit(""))
-    stamped = bracketed.str.contains(rf"\A\s*{_ENVELOPE}") | ~bracketed.str.contains(
-        rf"\A\s*\[[^\[\]\n]*{_PASTED_LINE}|\S\s*\n{_STAMP}"
-    )
-    rest = text.str.replace(rf"\A(?:\s*{_STAMP})+", "")
-    return pl.when(stamped).then(rest).otherwise(text)
+def without_stamps(pieces: pl.DataFrame, where: pl.Expr) -> pl.DataFrame:
+    """These rows' `text` without the time or the channel's envelope that a gateway put before it."""
+    text = pl.col("text")
+    rows = pieces.select((where & text.str.contains(r"\A\s*\[")).arg_true()).to_series()
+    if rows.is_empty():
+        return pieces
+    pasted = text.str.contains(rf"\A\s*\[[^\[\]\n]*{_PASTED_LINE}|\S\s*\n{_STAMP}")
+    stamped = text.str.contains(rf"\A\s*{_ENVELOPE}") | ~pasted
+    rest = pieces[rows].select(pl.when(stamped).then(text.str.replace(rf"\A(?:\s*{_STAMP})+", "")).otherwise(text))
+    return pieces.with_columns(pieces["text"].clone().scatter(rows, rest.to_series()))

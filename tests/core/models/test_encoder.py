@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from memsift.models.encoder import EncoderOptions, load_encoder
 from memsift.models.reranker import load_reranker
@@ -14,6 +15,7 @@ def test_a_vector_does_not_depend_on_its_batch():
     assert np.array_equal(encoder.encode(TEXTS * 50)[: len(TEXTS)], alone)
 
 
+@pytest.mark.slow
 def test_the_fast_path_agrees_with_sentence_transformers():
     fast, exact = (load_encoder(options).encode(TEXTS) for options in (FAST, EncoderOptions(runtime="torch")))
     assert (fast * exact).sum(axis=1).min() > 0.97

@@ -69,6 +69,7 @@ def never_written(path):
     save_file({name: np.zeros_like(tensor) for name, tensor in load_file(path).items()}, path)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize(
     ("name", "damage", "words"),
