@@ -9,8 +9,8 @@ from memsift.transforms.patterns import same_as_previous
 
 LEANS_FROM, POINTER_LEANS_FROM, JOINS_FROM = 0.4, 0.15, 0.5
 JOINED_CHARS = 240
-# What looks pasted or played is reworded as the speaker's own only from this `storable`.
-OWN_WORDS_FROM = 0.25
+# In a message of so many sentences, what looks pasted or played is reworded only from this `storable`.
+PASTE_SENTENCES, OWN_WORDS_FROM = 3, 0.25
 # What cannot be reworded as a statement is more often a request or a question than its score says.
 QUOTE_ODDS = 0.55
 BODY, QUOTE, CLAIM, QUOTED = map(pl.col, ("body", "quote", "claim", "quoted"))
@@ -48,7 +48,7 @@ def with_bodies(facts: pl.DataFrame) -> pl.DataFrame:
     when = pl.when(narrows).then("(" + CLAIM + ")").otherwise(QUOTED)
     when = when.str.head(1).str.to_lowercase() + when.str.slice(1)
     pasted = pl.col("looks_like").is_in(["quoted_text", "role_play"]) & (pl.col("storable") < OWN_WORDS_FROM)
-    pasted &= ~pl.col("asked_for")
+    pasted &= ~pl.col("asked_for") & (pl.col("sentence").max().over("message_id") >= PASTE_SENTENCES - 1)
     told = (
         pl.when("attached")
         .then(shared)

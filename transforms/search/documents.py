@@ -45,6 +45,7 @@ FEATURES = pl.Struct(
         **{f"{field}_terms": pl.String for field in ("own", *SURROUNDINGS)},
     }
 )
+LIKELY_LASTING = 0.4
 
 
 def filter_columns(zone: str) -> dict[str, pl.Expr]:
@@ -92,10 +93,12 @@ def documents(
             words.append(pl.when(there).then(stretches["terms"][at]))
         found[f"{field}_terms"] = pl.concat_str(words, ignore_nulls=True)
 
+    # What is a detail only because it cannot stand alone is as good an answer as any.
+    only_leans = pl.col("quote") & (pl.col("worth") >= LIKELY_LASTING)
     rows = rows.with_columns(
         **found,
         sitting=digest("part_id", "said_day"),
-        detail=(pl.col("tier") == "detail") & pl.col("worth").is_not_null(),
+        detail=(pl.col("tier") == "detail") & pl.col("worth").is_not_null() & ~only_leans,
         shared=(pl.col("type") == "decision") | (pl.col("instruction") & pl.col("to_team")),
         own_rule=pl.col("instruction") & ~pl.col("to_team"),
     )

@@ -179,8 +179,10 @@ def test_a_reply_that_narrows_a_date_keeps_its_range(drafts):
 
 
 def test_what_may_be_pasted_is_quoted(chats):
-    scored = chats.scored("I own a vineyard").with_columns(looks_like=pl.lit("quoted_text"))
-    quotes = [chats.drafts(scored.with_columns(storable=score))["quote"].item() for score in (0.1, 0.9)]
+    scored = chats.scored("I own a vineyard. I keep geese. I sell cider.").with_columns(
+        looks_like=pl.lit("quoted_text")
+    )
+    quotes = [chats.drafts(scored.with_columns(storable=score))["quote"][0] for score in (0.1, 0.9)]
     assert quotes == [True, False]
 
 
