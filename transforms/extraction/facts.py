@@ -132,11 +132,14 @@ def _without_asides(words: pl.DataFrame) -> pl.DataFrame:
     asked_before = seen(ASIDE & (LOWER.is_in([*QUESTION_WORDS, *AUXILIARIES]) | (CLASS == "modal")))
     ends &= (words_left > 0) | following(PLACE, LOWER == "?").is_null() | asked_before
     ends &= following(PLACE, LOWER.is_in(["unless", "except"])).is_null()
-    start, end = PLACE.filter(opens).max().over("unit"), PLACE.filter(ends).max().over("unit")
+    words = words.with_columns(opens=opens, ends=ends)  # inside `over`, each would be worked out unit by unit
+    start, end = (PLACE.filter(pl.col(side)).max().over("unit") for side in ("opens", "ends"))
     kept = (start.fill_null(0) <= PLACE) & (end.fill_null(PLACE) >= PLACE)
     words = words.with_columns(kept=kept)
     enough = ((pl.col("kept") & IS_WORD).sum().over("unit") >= 2) & anywhere(pl.col("kept") & _PREDICATE)
-    return numbered(words.filter(pl.col("kept") | ~enough).drop("first", "last", "pause", "turned", "free", "kept"))
+    return numbered(
+        words.filter(pl.col("kept") | ~enough).drop("first", "last", "pause", "turned", "free", "opens", "ends", "kept")
+    )
 
 
 def _trimmed(words: pl.DataFrame) -> pl.DataFrame:
