@@ -148,9 +148,11 @@ def test_recall_uses_the_encoder_that_the_store_was_built_with(demo_store):
 def test_a_large_scope_is_searched_through_its_approximate_index(chat, monkeypatch):
     monkeypatch.setattr(vector_index, "EXACT_ROWS", 50)
     rows = [{"text": f"Shelf {number} holds order {number * 7}", "speaker": "ana"} for number in range(300)]
-    chat.run([*rows, {"text": "The boiler was serviced", "speaker": "ben"}], "--trusted")
+    # Partitions are drawn at random, and a lone row could land in one that is not searched.
+    rows += [{"text": f"Boiler {number} was serviced", "speaker": "ben"} for number in range(60)]
+    chat.run(rows, "--trusted")
     chat.api.add("I keep bees", speaker="cai")
-    assert texts(chat.api, "heating maintenance", min_score=0)[0] == "The boiler was serviced"
+    assert texts(chat.api, "heating maintenance", min_score=0)[0].startswith("Boiler")
     assert texts(chat.api, "order", min_score=0, filters=Filters(source="cai")) == ["Cai keeps bees"]
 
 
