@@ -7,14 +7,14 @@ from typing import Any
 import polars as pl
 
 from memsift.store.snapshot import Snapshot
-from memsift.store.sql import attach, session
+from memsift.store.sql import attach, shared_connection
 
 _STORE_TABLES = ("messages", "decisions", "memories", "citations")
 
 
 def query(name: str, tables: dict[str, pl.DataFrame], store: Snapshot | None = None, **parameters: Any) -> pl.DataFrame:
     """The result of `sql/NAME.sql`, which sees `tables`, the store's main tables, and the macros."""
-    with session() as database:
+    with shared_connection() as database:
         database.execute(_text("macros"))
         if store:
             for table in _STORE_TABLES:

@@ -6,7 +6,7 @@ from importlib.resources import files
 from typing import Any
 
 from memsift.store.snapshot import Snapshot
-from memsift.store.sql import attach, session
+from memsift.store.sql import attach, shared_connection
 
 Row = dict[str, Any]
 # Takes the NAME of a file sql/report_NAME.sql, and the query's parameters.
@@ -16,7 +16,7 @@ Figures = Callable[..., list[Row]]
 @contextmanager
 def figures_of(store: Snapshot, *tables: str) -> Iterator[Figures]:
     """A way to run the report's queries over these tables."""
-    with session() as database:
+    with shared_connection() as database:
         for table in tables:
             attach(database, store, table)
 

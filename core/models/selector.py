@@ -67,14 +67,8 @@ def read(texts: Sequence[str], configured_encoder: str) -> tuple[pl.Series, NDAr
 
 
 def tagger(configured_encoder: str) -> Tagger:
-    """Tags texts that are not stored, such as queries. It loads the model only if there is one."""
-
-    def tag(texts: pl.Series) -> pl.Series:
-        return (
-            read(texts.to_list(), configured_encoder)[0].struct.field("tags") if len(texts) else pl.Series(dtype=TAGS)
-        )
-
-    return tag
+    """Tags texts that are not stored, such as queries. The model is loaded on first use."""
+    return lambda texts: read(texts.to_list(), configured_encoder)[0].struct.field("tags")
 
 
 def weigh(gists: pl.Series, around: pl.DataFrame) -> pl.DataFrame:

@@ -17,7 +17,7 @@ def connect(**config: Any) -> duckdb.DuckDBPyConnection:
     return database
 
 
-def session() -> duckdb.DuckDBPyConnection:
+def shared_connection() -> duckdb.DuckDBPyConnection:
     """A connection for queries that need no settings. What it makes has to be temporary, and then goes with it."""
     return _shared().cursor().execute("SET enable_progress_bar = false")
 

@@ -149,10 +149,10 @@ def test_a_large_scope_is_searched_through_its_approximate_index(chat, monkeypat
     monkeypatch.setattr(vector_index, "EXACT_ROWS", 50)
     rows = [{"text": f"Shelf {number} holds order {number * 7}", "speaker": "ana"} for number in range(300)]
     # Partitions are drawn at random, and a lone row could land in one that is not searched.
-    rows += [{"text": f"Boiler {number} was serviced", "speaker": "ben"} for number in range(60)]
-    chat.run(rows, "--trusted")
+    rows += [{"text": f"Van {number} was serviced", "speaker": "ben"} for number in range(30)]
+    chat.run([*rows, {"text": "The boiler was serviced", "speaker": "ben"}], "--trusted")
     chat.api.add("I keep bees", speaker="cai")
-    assert texts(chat.api, "heating maintenance", min_score=0)[0].startswith("Boiler")
+    assert texts(chat.api, "heating maintenance", min_score=0)[0] == "The boiler was serviced"
     assert texts(chat.api, "order", min_score=0, filters=Filters(source="cai")) == ["Cai keeps bees"]
 
 
